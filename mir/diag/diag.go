@@ -1,0 +1,108 @@
+// Package diag holds source positions and the messages mirra attaches to them.
+package diag
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Severity says whether a Diagnostic stops the command.
+type Severity uint8
+
+// The severities, from most to least serious.
+const (
+	Error Severity = iota
+	Warning
+	Note
+)
+
+func (s Severity) String() string { return [...]string{"error", "warning", "note"}[s] }
+
+// A Pos is a place in a file. Line and Col count from 1; 0 means unknown.
+type Pos struct {
+	File      string
+	Line, Col int
+	Source    string // the text of the line, if known
+}
+
+func (p Pos) String() string {
+	switch {
+	case p.Line == 0:
+		return p.File
+	case p.Col == 0:
+		return fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Col)
+}
+
+// A Diagnostic is a message about the user's input.
+type Diagnostic struct {
+	Severity Severity
+	Pos      Pos
+	Text     string
+	Notes    []*Diagnostic
+}
+
+// Errorf returns an error at pos.
+func Errorf(pos Pos, format string, args ...any) *Diagnostic {
+	return &Diagnostic{Severity: Error, Pos: pos, Text: fmt.Sprintf(format, args...)}
+}
+
+// Warnf returns a warning at pos.
+func Warnf(pos Pos, format string, args ...any) *Diagnostic {
+	return &Diagnostic{Severity: Warning, Pos: pos, Text: fmt.Sprintf(format, args...)}
+}
+
+// Notef adds a note to d and returns d.
+func (d *Diagnostic) Notef(pos Pos, format string, args ...any) *Diagnostic {
+	d.Notes = append(d.Notes, &Diagnostic{Severity: Note, Pos: pos, Text: fmt.Sprintf(format, args...)})
+	return d
+}
+
+// Error returns "file:line:col: severity: text", the source line, a caret, and the notes.
+func (d *Diagnostic) Error() string {
+	var b strings.Builder
+	if at := d.Pos.String(); at != "" {
+		b.WriteString(at + ": ")
+	}
+	b.WriteString(d.Severity.String() + ": " + d.Text)
+	if d.Pos.Source != "" {
+		b.WriteString("\n" + excerpt(d.Pos.Source, d.Pos.Col))
+	}
+	for _, n := range d.Notes {
+		b.WriteString("\n" + n.Error())
+	}
+	return b.String()
+}
+
+// excerpt shows line with a caret under byte column col. A long line is cut
+// around the caret, and control characters never reach the terminal.
+func excerpt(line string, col int) string {
+	const reach = 160
+	at := min(max(col-1, 0), len(line))
+	before, after := line[:at], line[at:]
+	if len(before) > reach {
+		before = "..." + before[len(before)-reach:]
+	}
+	if len(after) > reach {
+		after = after[:reach] + "..."
+	}
+	shown := strings.Map(func(r rune) rune {
+		if r < ' ' || r >= 0x7f && r < 0xa0 {
+			return ' '
+		}
+		return r
+	}, before+after)
+	return shown + "\n" + strings.Repeat(" ", utf8.RuneCountInString(before)) + "^"
+}
+
+// An Internal error is a fault in mirra rather than in its input.
+type Internal struct {
+	Func, Pass string
+	Cause      error
+}
+
+func (e *Internal) Error() string {
+	return fmt.Sprintf("internal error in pass %s of function %s (this is a fault in mirra): %v", e.Pass, e.Func, e.Cause)
+}
