@@ -1,0 +1,11 @@
+package cli
+
+import "github.com/urfave/cli/v3"
+
+// commands lists the commands in the order that help shows them. Each is built
+// afresh for a run, because the library keeps flag values in it.
+func (s *session) commands() []*cli.Command {
+	return []*cli.Command{
+		// One line for each command, such as s.allocCommand().
+	}
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/mirra-project/mirra/cmd/internal/files"
+	"github.com/mirra-project/mirra/mir/diag"
+)
+
+// path resolves a file name from the command line.
+func (s *session) path(name string) string {
+	if s.Dir == "" || filepath.IsAbs(name) {
+		return name
+	}
+	// Not Join, which would drop a ".." without following the links before it.
+	return s.Dir + string(os.PathSeparator) + name
+}
+
+// read returns the named input, where "-" is standard input.
+func (s *session) read(name string) (diag.Source, error) {
+	src := diag.Source{Name: name}
+	var err error
+	if name == "-" || name == "/dev/stdin" {
+		src.Name = "<stdin>"
+		src.Text, err = files.ReadAll(s.Stdin)
+	} else {
+		src.Text, err = files.Read(s.path(name))
+	}
+	if err != nil {
+		return src, diag.Errorf(diag.Pos{File: src.Name}, "cannot read: %v", files.Cause(err))
+	}
+	return src, nil
+}
+
+// outputFlag is -o, whose value goes to write.
+func outputFlag() cli.Flag {
+	return &cli.StringFlag{Name: "o", Value: "-", Usage: "write to `FILE`", DefaultText: "standard output", TakesFile: true}
+}
+
+// write gives the named output what emit writes, where "-" or "" is standard
+// output. The writer is buffered. If emit fails, a file stays as it was.
+func (s *session) write(ctx context.Context, name string, emit func(io.Writer) error) error {
+	var err error
+	switch name {
+	case "", "-", "/dev/stdout", "/dev/fd/1":
+		name, err = "<stdout>", files.Stream(s.Stdout, emit)
+	case "/dev/stderr", "/dev/fd/2":
+		err = files.Stream(s.Stderr, emit)
+	default:
+		if s.MayWrite != nil {
+			if err := s.MayWrite(s.path(name)); err != nil {
+				return err
+			}
+		}
+		err = files.Write(ctx, s.path(name), emit)
+	}
+	_, inInput := errors.AsType[*diag.Diagnostic](err)
+	_, inMirra := errors.AsType[*diag.Internal](err)
+	if err == nil || inInput || inMirra {
+		return err
+	}
+	return fmt.Errorf("cannot write %s: %w", name, files.Cause(err))
+}
