@@ -43,9 +43,6 @@ func decodeClass(col []string) *Class {
 		if bank, spans := parseMembers(word); spans != nil {
 			c.Banks |= bank.Set()
 			c.Bases[bank] = spans[0]
-			if len(spans) == 2 { // a class of two members lists them
-				c.Bases[bank] = Span{First: spans[0].First, Last: spans[1].First, Step: spans[1].First - spans[0].First}
-			}
 		} else {
 			c.VCC = true
 		}

@@ -148,7 +148,7 @@ func (t *Target) decodeOpcode(col []string) *Opcode {
 func (t *Target) decodeOperand(text string) OperandInfo {
 	class, marks, _ := strings.Cut(text, ":")
 	info := OperandInfo{TiedTo: -1, Immediate: class == "imm"}
-	if !t.AlignedTuples {
+	if !t.AlignedTuples { // the row may be another target's
 		class = strings.TrimSuffix(class, "_align2")
 	}
 	if class != "imm" && class != "any" && class != "label" {

@@ -2,6 +2,7 @@ package isa
 
 import (
 	_ "embed"
+	"math"
 	"strings"
 )
 
@@ -14,6 +15,8 @@ var (
 	gfx950Text string
 	//go:embed tables/opcodes-gfx1250.tsv
 	gfx1250Text string
+	//go:embed tables/opcodes-tahiti.tsv
+	tahitiText string
 )
 
 // A Target is one processor.
@@ -29,20 +32,63 @@ type Target struct {
 	AlignedTuples bool          // vector tuples start at even registers
 	HasSwap       bool          // V_SWAP_B32 exists
 
-	opcodes table[Opcode]
+	ScalarFile     int // SGPRs that the waves on a SIMD share; 0 if each has its own
+	ScalarGranule  int // a wave takes a multiple of this many
+	ScalarsPerWave int // the most that it can take, special ones included
+	SpecialSGPRs   SpecialSGPRs
+
+	scalarSteps []int // ScalarsAt for MaxWaves, MaxWaves-1, ...
+	opcodes     table[Opcode]
+}
+
+// SpecialSGPRs counts the SGPRs that a wave needs beside its numbered ones.
+// Each field includes those before it.
+type SpecialSGPRs struct {
+	Plain       int // VCC
+	XNACK       int // unless the xnack feature is off
+	FlatScratch int // in a kernel that sets up flat scratch
 }
 
 var targets = []*Target{
-	{Name: "gfx90a", WaveSize: 64, MaxWaves: 8, VectorFile: 512, VectorGranule: 8, LDSBytes: 65536,
-		Regs: [NumBanks]int{102, 256, 256}, Unified: true, AlignedTuples: true, HasSwap: true, opcodes: table[Opcode]{text: gfx90aText}},
-	{Name: "gfx1250", WaveSize: 32, MaxWaves: 16, VectorFile: 1024, VectorGranule: 16, LDSBytes: 327680,
-		Regs: [NumBanks]int{106, 1024, 0}, AlignedTuples: true, HasSwap: true, opcodes: table[Opcode]{text: gfx1250Text}},
-	{Name: "gfx942", WaveSize: 64, MaxWaves: 8, VectorFile: 512, VectorGranule: 8, LDSBytes: 65536,
-		Regs: [NumBanks]int{102, 256, 256}, Unified: true, AlignedTuples: true, HasSwap: true, opcodes: table[Opcode]{text: gfx942Text}},
-	{Name: "gfx950", WaveSize: 64, MaxWaves: 8, VectorFile: 512, VectorGranule: 8, LDSBytes: 163840,
-		Regs: [NumBanks]int{102, 256, 256}, Unified: true, AlignedTuples: true, HasSwap: true, opcodes: table[Opcode]{text: gfx950Text}},
-	{Name: "tahiti", WaveSize: 64, MaxWaves: 10, VectorFile: 256, VectorGranule: 4, LDSBytes: 32768,
-		Regs: [NumBanks]int{104, 256, 0}, opcodes: table[Opcode]{text: gfx90aText}},
+	{
+		Name: "gfx90a", WaveSize: 64, MaxWaves: 8, VectorFile: 512, VectorGranule: 8, LDSBytes: 65536,
+		ScalarFile: 800, ScalarGranule: 16, ScalarsPerWave: 112, SpecialSGPRs: SpecialSGPRs{2, 4, 6}, scalarSteps: []int{100},
+		Regs: [NumBanks]int{102, 256, 256}, Unified: true, AlignedTuples: true, HasSwap: true,
+		opcodes: table[Opcode]{text: gfx90aText},
+	},
+	{
+		Name: "gfx1250", WaveSize: 32, MaxWaves: 16, VectorFile: 1024, VectorGranule: 16, LDSBytes: 327680,
+		ScalarsPerWave: 108, SpecialSGPRs: SpecialSGPRs{2, 2, 2},
+		Regs: [NumBanks]int{106, 1024, 0}, AlignedTuples: true, HasSwap: true,
+		opcodes: table[Opcode]{text: gfx1250Text},
+	},
+	{
+		Name: "gfx942", WaveSize: 64, MaxWaves: 8, VectorFile: 512, VectorGranule: 8, LDSBytes: 65536,
+		ScalarFile: 800, ScalarGranule: 16, ScalarsPerWave: 112, SpecialSGPRs: SpecialSGPRs{6, 6, 6}, scalarSteps: []int{100},
+		Regs: [NumBanks]int{102, 256, 256}, Unified: true, AlignedTuples: true, HasSwap: true,
+		opcodes: table[Opcode]{text: gfx942Text},
+	},
+	{
+		Name: "gfx950", WaveSize: 64, MaxWaves: 8, VectorFile: 512, VectorGranule: 8, LDSBytes: 163840,
+		ScalarFile: 800, ScalarGranule: 16, ScalarsPerWave: 112, SpecialSGPRs: SpecialSGPRs{6, 6, 6}, scalarSteps: []int{100},
+		Regs: [NumBanks]int{102, 256, 256}, Unified: true, AlignedTuples: true, HasSwap: true,
+		opcodes: table[Opcode]{text: gfx950Text},
+	},
+	{
+		Name: "tahiti", WaveSize: 64, MaxWaves: 10, VectorFile: 256, VectorGranule: 4, LDSBytes: 32768,
+		ScalarFile: 512, ScalarGranule: 8, ScalarsPerWave: 104, SpecialSGPRs: SpecialSGPRs{2, 2, 2}, scalarSteps: []int{48, 56, 64, 72, 80},
+		Regs:    [NumBanks]int{104, 256, 0},
+		opcodes: table[Opcode]{text: tahitiText},
+	},
+}
+
+// ScalarsAt returns the most SGPRs, special ones included, with which llc
+// reports an occupancy of so many waves.
+func (t *Target) ScalarsAt(waves int) int {
+	if step := t.MaxWaves - waves; step >= 0 && step < len(t.scalarSteps) {
+		return t.scalarSteps[step]
+	}
+	return math.MaxInt32
 }
 
 // Lookup returns the target that -mcpu calls cpu.
