@@ -1,6 +1,10 @@
 package llvmir
 
-import "strings"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
 
 // A Body is what a function's instructions call and refer to.
 type Body struct {
@@ -17,7 +21,7 @@ type Call struct {
 	Offset   int   // for Module.At
 	Callee   *Func // nil if it cannot be known
 	Indirect bool
-	Register string // what llvm.read_register or llvm.write_register names
+	Register string // what llvm.read_register, llvm.write_register or a hint names: "a5", "v[0:3]"
 	TrapFunc bool   // the call has a "trap-func-name"
 }
 
@@ -128,19 +132,24 @@ func (s *bodyScan) call(offset int) {
 	callee := s.readValue()
 	callee.offset = offset
 	f := s.m.funcs[callee.name]
+	isIntrinsic := strings.HasPrefix(callee.name, "llvm.")
+	if f == nil && isIntrinsic { // LLVM declares these by itself
+		f = &Func{Name: callee.name, Declaration: true, module: s.m}
+	}
 	if callee.kind != '@' || f == nil {
 		s.pointers = append(s.pointers, callee)
 		return
 	}
 	c := Call{Offset: offset, Callee: f}
-	if strings.HasPrefix(f.Name, "llvm.") {
-		s.intrinsic(&c)
+	if isIntrinsic {
+		s.intrinsic(&c, result)
 	}
 	s.body.Calls = append(s.body.Calls, c)
 }
 
 // intrinsic looks ahead at the operands that matter to register budgets.
-func (s *bodyScan) intrinsic(c *Call) {
+func (s *bodyScan) intrinsic(c *Call, result layout) {
+	const hintPrefix = "llvm.amdgcn.sched."
 	l, name := s.lexer, c.Callee.Name
 	switch {
 	case strings.Contains(name, "_register."):
@@ -148,6 +157,15 @@ func (s *bodyScan) intrinsic(c *Call) {
 			if c.Register = s.m.registerNames()[l.token()]; l.token() == "!" {
 				c.Register = readMetadataString(l)
 			}
+		}
+	case strings.HasPrefix(name, hintPrefix) && strings.Contains(name, "gpr."):
+		l.accept('(')
+		l.skipItem()
+		for l.next(); l.kind == word && l.peek() == word; { // i32 and attributes
+			l.next()
+		}
+		if first, err := strconv.ParseUint(l.token(), 10, 16); err == nil {
+			c.Register = fmt.Sprintf("%c[%d:%d]", name[len(hintPrefix)], first, int(first)+max(result.bits-1, 0)/32)
 		}
 	case strings.HasSuffix(name, "trap"):
 		const key = "trap-func-name"

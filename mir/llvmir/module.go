@@ -33,6 +33,9 @@ type Module struct {
 	added       []string // lines of new globals
 	globalNames map[string]bool
 
+	indexLines sync.Once
+	lineStarts []int
+
 	scan      sync.Mutex // guards what is worked out on demand
 	layouts   map[string]layout
 	registers map[string]string
@@ -85,7 +88,19 @@ func (m *Module) Func(name string) *Func {
 }
 
 // At returns the position of an offset that this package reported.
-func (m *Module) At(offset int) diag.Pos { return m.src.At(offset) }
+// Lines are indexed on first use, so that many warnings take linear time.
+func (m *Module) At(offset int) diag.Pos {
+	m.indexLines.Do(func() {
+		for at := 0; at <= len(m.text); at = lineEnd(m.text, at) + 1 {
+			m.lineStarts = append(m.lineStarts, at)
+		}
+	})
+	line, _ := slices.BinarySearch(m.lineStarts, offset+1)
+	start := m.lineStarts[line-1]
+	pos := diag.Source{Name: m.src.Name, Text: m.src.Text[start:]}.At(offset - start)
+	pos.Line = line
+	return pos
+}
 
 // Module returns the module that holds f.
 func (f *Func) Module() *Module { return f.module }
