@@ -3,6 +3,7 @@ package diag
 
 import (
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"unicode/utf8"
 )
@@ -105,4 +106,15 @@ type Internal struct {
 
 func (e *Internal) Error() string {
 	return fmt.Sprintf("internal error in pass %s of function %s (this is a fault in mirra): %v", e.Pass, e.Func, e.Cause)
+}
+
+// Guard runs one pass over a function and turns a panic into an *Internal.
+// The name is a pointer because a parser learns it as it goes.
+func Guard(name *string, pass string, run func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &Internal{Func: *name, Pass: pass, Cause: fmt.Errorf("%v\n%s", cause, debug.Stack())}
+		}
+	}()
+	return run()
 }

@@ -1,0 +1,218 @@
+package mir
+
+import (
+	"cmp"
+	"io"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/mir/llvmir"
+)
+
+// Limits on input, far above real use.
+const (
+	MaxFileBytes = 1 << 30
+	MaxLineBytes = 1 << 20
+	MaxNumber    = 1<<31 - 1 // of a register, block or stack object
+)
+
+// A Module is a MIR file.
+type Module struct {
+	Source diag.Source
+	IR     *llvmir.Module // nil without embedded IR
+	// Funcs are in input order. A pass may replace each by a clone of itself.
+	Funcs []*Func
+
+	ir span
+}
+
+// Options name the target. Both may be empty if the input names it.
+type Options struct {
+	CPU    string // -mcpu
+	Triple string // -mtriple
+
+	noShapeCache bool
+}
+
+type span struct{ start, end int }
+
+// Parse reads a MIR file. Functions are parsed in parallel; the error is that
+// of the first bad one, and is a *diag.Diagnostic.
+func Parse(src diag.Source, opt Options) (*Module, error) {
+	if len(src.Text) > MaxFileBytes {
+		return nil, diag.Errorf(diag.Pos{File: src.Name}, "the file is larger than the limit of %d bytes", MaxFileBytes)
+	}
+	src.Text = strings.ReplaceAll(strings.TrimPrefix(src.Text, "\uFEFF"), "\r\n", "\n")
+	m := &Module{Source: src}
+	if err := m.splitDocuments(); err != nil {
+		return nil, err
+	}
+	if err := m.Each(func(_ int, f *Func) error { return f.parse(m, opt) }); err != nil {
+		return nil, err
+	}
+	seen := make(map[string]bool, len(m.Funcs))
+	for _, f := range m.Funcs {
+		if seen[f.Name] {
+			return nil, diag.Errorf(f.Pos(), "function %q is defined twice", f.Name)
+		}
+		seen[f.Name] = true
+	}
+	return m, nil
+}
+
+// Each calls work for every function, in parallel, and returns the error of
+// the earliest function that has one. A panic becomes a *diag.Internal.
+func (m *Module) Each(work func(i int, f *Func) error) error {
+	errs := make([]error, len(m.Funcs))
+	run := func(i int) {
+		f := m.Funcs[i]
+		errs[i] = diag.Guard(&f.Name, "reading", func() error { return work(i, f) })
+	}
+	if len(m.Funcs) == 1 {
+		run(0)
+		return errs[0]
+	}
+	next := make(chan int, len(m.Funcs))
+	for i := range m.Funcs {
+		next <- i
+	}
+	close(next)
+	var workers errgroup.Group
+	for range min(runtime.GOMAXPROCS(0), len(m.Funcs)) {
+		workers.Go(func() error {
+			for i := range next {
+				run(i)
+			}
+			return nil
+		})
+	}
+	return cmp.Or(workers.Wait(), cmp.Or(errs...))
+}
+
+// splitDocuments finds the YAML documents: the IR, then one for each function.
+func (m *Module) splitDocuments() error {
+	text := m.Source.Text
+	var open *Func
+	inIR, irStart := false, 0
+	closeAt := func(offset int) {
+		if inIR {
+			m.ir = span{irStart, offset}
+		} else if open != nil {
+			open.end = offset
+		}
+		inIR, open = false, nil
+	}
+	for offset, number := 0, 1; offset < len(text); number++ {
+		line, next := lineAt(text, offset)
+		if line != "" && line[0] == ' ' && (inIR || open != nil) {
+			offset = next
+			continue
+		}
+		rest, isMarker := cutMarker(line)
+		if isMarker {
+			closeAt(offset)
+		}
+		switch {
+		case isMarker && strings.HasPrefix(rest, "|") && len(m.Funcs) == 0 && irStart == 0:
+			inIR, irStart = true, next
+		case isMarker && !isYAMLBlank(rest):
+			return diag.Errorf(m.Source.At(offset+4), "expected the end of the line; only the first document may be LLVM IR")
+		case isMarker || isYAMLBlank(line):
+		case inIR && line[0] != '\t' && line[0] != ';':
+			return diag.Errorf(m.Source.At(offset), "expected indented LLVM IR, or \"...\" to end it")
+		case !inIR && open == nil:
+			open = &Func{source: m.Source, start: offset, line: number}
+			m.Funcs = append(m.Funcs, open)
+		}
+		offset = next
+	}
+	closeAt(len(text))
+	if irStart == 0 {
+		if len(m.Funcs) == 0 {
+			return diag.Errorf(m.Source.At(0), "no machine function in the file")
+		}
+		return nil
+	}
+	var err error
+	m.IR, err = llvmir.Parse(m.Source, m.ir.start, m.ir.end)
+	return err
+}
+
+// cutMarker recognises the lines that start and end a YAML document.
+func cutMarker(line string) (rest string, ok bool) {
+	if !strings.HasPrefix(line, "---") && !strings.HasPrefix(line, "...") || len(line) > 3 && line[3] > ' ' {
+		return "", false
+	}
+	return strings.TrimSpace(line[3:]), true
+}
+
+func isYAMLBlank(line string) bool {
+	line = strings.TrimLeft(line, " \t")
+	return line == "" || line[0] == '#'
+}
+
+// lineAt returns the line that starts at offset, and where the next one does.
+func lineAt(text string, offset int) (line string, next int) {
+	if n := strings.IndexByte(text[offset:], '\n'); n >= 0 {
+		return text[offset : offset+n], offset + n + 1
+	}
+	return text[offset:], len(text)
+}
+
+// chooseTarget prefers -mcpu, then the function's target-cpu, then the triple.
+func (f *Func) chooseTarget(m *Module, opt Options) error {
+	own, _ := f.IR.Attr("target-cpu")
+	cpu := cmp.Or(opt.CPU, own, isa.CPUOfTriple(opt.Triple))
+	if cpu == "" && m.IR != nil {
+		cpu = isa.CPUOfTriple(m.IR.Triple)
+	}
+	known := func() string { return strings.Join(isa.TargetNames(), ", ") }
+	if cpu == "" {
+		return diag.Errorf(f.Pos(), "no target for function %q: the input names no target-cpu; pass -mcpu= one of %s", f.Name, known())
+	}
+	var ok bool
+	if f.Target, ok = isa.Lookup(cpu); !ok {
+		return diag.Errorf(f.Pos(), "target %q is not modelled; pass -mcpu= one of %s", cpu, known())
+	}
+	// llc would follow the attribute, and so misread registers chosen for the flag.
+	if other, ok := isa.Lookup(own); ok && (other.WaveSize != f.Target.WaveSize || other.Regs != f.Target.Regs) {
+		return diag.Errorf(f.IR.AttrPos("target-cpu"), "function %q was compiled for %s, whose registers differ from those of -mcpu=%s", f.Name, own, cpu)
+	}
+	return nil
+}
+
+// WriteTo prints the module.
+func (m *Module) WriteTo(w io.Writer) (int64, error) {
+	p := &printer{w: w}
+	done := 0
+	if m.IR != nil {
+		p.text(m.Source.Text[:m.ir.start])
+		p.flush()
+		if p.err == nil {
+			var n int64
+			n, p.err = m.IR.WriteTo(w)
+			p.written += n
+		}
+		done = m.ir.end
+	}
+	for _, f := range m.Funcs {
+		p.text(m.Source.Text[done:f.start])
+		p.function(f)
+		done = f.end
+	}
+	p.text(m.Source.Text[done:])
+	p.flush()
+	return p.written, p.err
+}
+
+// String prints the module.
+func (m *Module) String() string {
+	var b strings.Builder
+	b.Grow(len(m.Source.Text))
+	_, _ = m.WriteTo(&b) // a Builder cannot fail
+	return b.String()
+}

@@ -1,0 +1,129 @@
+package mir
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir/syntax"
+)
+
+// Repair rewrites, in place, the lines that llc 22 cannot read back: its own
+// wave32 "implicit $vcc_lo", "!range <0x...>" and "mmra !N", and the inline-asm
+// words of later releases.
+func (f *Func) Repair() {
+	for _, b := range f.Blocks {
+		for i, in := range b.Instrs {
+			if in.Op == Comment {
+				continue
+			}
+			if in.IsInlineAsm() {
+				in = numberAsmFlags(in)
+			} else if f.Target.WaveSize == 32 {
+				in = widenImplicitVCC(in)
+			}
+			b.Instrs[i] = dropUnreadableMetadata(in)
+		}
+	}
+}
+
+// widenImplicitVCC respells the $vcc_lo that the opcode itself implies. llc
+// demands $vcc there, and narrows it again as it loads the function.
+func widenImplicitVCC(in *Instr) *Instr {
+	vcc := isa.Reg{Base: isa.VCCLo, Width: 2}
+	for i := len(in.Ops) - 1; i >= 0 && in.Ops[i].Is(Implicit); i-- {
+		if o := &in.Ops[i]; o.Kind == Physical && o.Phys == (isa.Reg{Base: isa.VCCLo, Width: 1}) {
+			if o.Is(Def) && slices.Contains(in.Op.ImplicitDefs, vcc) || !o.Is(Def) && slices.Contains(in.Op.ImplicitUses, vcc) {
+				in = in.Clone()
+				in.SetReg(i, PhysicalOperand(vcc, o.Flags))
+			}
+		}
+	}
+	return in
+}
+
+func numberAsmFlags(in *Instr) *Instr {
+	repaired := in
+	number := func(at int, flag int64) {
+		if in.Ops[at].Kind == Other {
+			repaired = repaired.splice(repaired.Ops[at].span, strconv.FormatInt(flag, 10))
+			repaired.Ops[at].Kind = Immediate
+		}
+	}
+	number(1, in.AsmEffects())
+	in.asmGroups(number)
+	return repaired
+}
+
+func dropUnreadableMetadata(in *Instr) *Instr {
+	for memory := in.Memory(); strings.IndexByte(memory, '<') >= 0; memory = in.Memory() {
+		at := strings.Index(memory, ", !range <0x")
+		if at < 0 {
+			break
+		}
+		lo := in.memory.Lo + int32(at)
+		in = in.splice(syntax.Span{Lo: lo, Hi: lo + int32(max(1, strings.IndexByte(memory[at:], '>')+1))}, "")
+	}
+	lo, hi := 0, len(in.Text)
+	if len(in.Ops) > 0 {
+		lo = int(in.Ops[len(in.Ops)-1].span.Hi)
+	}
+	if !in.memory.Empty() {
+		hi = int(in.memory.Lo)
+	}
+	if hi-lo < len(" mmra !0") {
+		return in
+	}
+	trailers, _, _ := strings.Cut(in.Text[lo:hi], ";")
+	before, after, found := strings.Cut(trailers, " mmra !")
+	if !found {
+		return in
+	}
+	_, digits := cutNumber(after)
+	start, end := lo+len(before), lo+len(trailers)-len(after)+digits
+	if strings.HasSuffix(before, ",") {
+		start--
+	} else if strings.HasPrefix(after[digits:], ",") {
+		end++
+	}
+	return in.splice(syntax.Span{Lo: int32(start), Hi: int32(end)}, "")
+}
+
+// splice returns a copy of in with part of its text replaced.
+func (in *Instr) splice(old syntax.Span, text string) *Instr {
+	c := in.Clone()
+	c.Text = in.Text[:old.Lo] + text + in.Text[old.Hi:]
+	shift := func(s *syntax.Span) {
+		for _, edge := range []*int32{&s.Lo, &s.Hi} {
+			if *edge >= old.Hi {
+				*edge += int32(len(text)) - (old.Hi - old.Lo)
+			}
+		}
+	}
+	shift(&c.memory)
+	for i := range c.Ops {
+		shift(&c.Ops[i].span)
+	}
+	return c
+}
+
+// WithOpcode returns a copy of in under another opcode with the same operands.
+func (in *Instr) WithOpcode(op *isa.Opcode) *Instr {
+	from := 0
+	if in.results > 0 {
+		from = int(in.Ops[in.results-1].span.Hi)
+	}
+	lo := from + strings.Index(in.Text[from:], in.Op.Name)
+	c := in.splice(syntax.Span{Lo: int32(lo), Hi: int32(lo + len(in.Op.Name))}, op.Name)
+	c.Op = op
+	return c
+}
+
+// Truncated returns a copy of in with only its first n operands. At least one
+// of them must follow the opcode.
+func (in *Instr) Truncated(n int) *Instr {
+	c := in.splice(syntax.Span{Lo: in.Ops[n-1].span.Hi, Hi: in.Ops[len(in.Ops)-1].span.Hi}, "")
+	c.Ops = c.Ops[:n]
+	return c
+}
