@@ -59,6 +59,7 @@ func sameRows(t *testing.T, path, stored, dumped string) {
 // TestTablesMatchLLVM compares the tables with the libraries that the installed
 // llc is built from. With -update it rewrites them.
 func TestTablesMatchLLVM(t *testing.T) {
+	t.Parallel()
 	dumper := buildDumper(t)
 	tables := [][]string{{"classes"}, {"regmasks"}, {"callbacks"}}
 	for _, cpu := range isa.TargetNames() {
