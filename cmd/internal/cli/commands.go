@@ -7,5 +7,6 @@ import "github.com/urfave/cli/v3"
 func (s *session) commands() []*cli.Command {
 	return []*cli.Command{
 		// One line for each command, such as s.allocCommand().
+		s.llcCommand(),
 	}
 }
