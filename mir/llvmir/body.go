@@ -81,17 +81,17 @@ func (f *Func) scanBody() *Body {
 	s := bodyScan{lexer: lexAt(f.module.text[:f.bodySpan.end], f.bodySpan.start), m: f.module, body: f.body}
 	result := ""
 	for s.kind != eof {
-		switch {
-		case s.kind == '%':
+		switch s.kind {
+		case '%':
 			local := s.lexer
 			if s.next(); s.accept('=') {
 				result = local.name()
 				continue
 			}
-		case s.kind == '@':
+		case '@':
 			s.body.refs = append(s.body.refs, s.name())
 			s.next()
-		case s.kind == word:
+		case word:
 			s.keyword(result)
 		default:
 			s.next()
@@ -161,6 +161,7 @@ func (s *bodyScan) intrinsic(c *Call, result layout) {
 	case strings.HasPrefix(name, hintPrefix) && strings.Contains(name, "gpr."):
 		l.accept('(')
 		l.skipItem()
+		s.catchUp(l)
 		for l.next(); l.kind == word && l.peek() == word; { // i32 and attributes
 			l.next()
 		}
@@ -169,14 +170,25 @@ func (s *bodyScan) intrinsic(c *Call, result layout) {
 		}
 	case strings.HasSuffix(name, "trap"):
 		const key = "trap-func-name"
-		var site Func
 		l.skip()
-		l.text = l.text[:max(lineEnd(l.text, l.last), l.end)]
-		site.readAttrs(&l)
-		for _, id := range site.groupRefs {
-			site.attrs = append(site.attrs, s.m.groups[id]...)
+		s.catchUp(l)
+		for ; l.kind == word || l.kind == '"' || l.kind == '=' || l.kind == '#'; l.next() {
+			var group Func
+			if id, err := strconv.Atoi(l.name()); err == nil && l.kind == '#' {
+				group.attrs = s.m.groups[id]
+			}
+			c.TrapFunc = c.TrapFunc || l.name() == key || group.attr(key) != nil
 		}
-		c.TrapFunc = site.attr(key) != nil
+	}
+}
+
+// catchUp moves to where a look ahead has got, noting the globals on the way.
+// No text is thus read more than twice, however its brackets nest.
+func (s *bodyScan) catchUp(ahead lexer) {
+	for ; s.start < ahead.start; s.next() {
+		if s.kind == '@' {
+			s.body.refs = append(s.body.refs, s.name())
+		}
 	}
 }
 
@@ -214,11 +226,12 @@ func (s *bodyScan) asm(offset int, result layout) {
 		outputs = []int{result.bits}
 	}
 	var inputs []int
-	args := s.lexer // the main loop still has to see the arguments
+	args := s.lexer
 	for more := args.accept('(') && args.kind != ')'; more; more = args.accept(',') {
 		inputs = append(inputs, s.m.readType(&args, 0).bits)
 		args.skipItem()
 	}
+	s.catchUp(args)
 	a := Asm{Offset: offset}
 	for code := range strings.FieldsFuncSeq(codes, func(r rune) bool { return r == ',' }) {
 		c := Constraint{Code: strings.TrimLeft(code, "=~&*%")}

@@ -178,16 +178,14 @@ func closingBrace(text string, open int) int {
 		}
 		at += strings.LastIndexByte(text[at:nearest], '\n') + 1
 		l := lexAt(text, at)
-		for stop := lineEnd(text, nearest); l.start < stop; l.next() {
-			if l.kind == '{' {
+		for ; l.start <= nearest && l.kind != eof; l.next() {
+			switch l.kind {
+			case '{':
 				depth++
-			} else if l.kind == '}' {
+			case '}':
 				if depth--; depth == 0 {
 					return l.start
 				}
-			}
-			if l.end > stop { // a string that spans lines
-				stop = lineEnd(text, l.end)
 			}
 		}
 		at = l.start
@@ -217,7 +215,7 @@ func unescape(s string) string {
 
 // quote writes s as an LLVM string.
 func quote(s string) string {
-	b := []byte{'"'}
+	b := append(make([]byte, 0, 64), '"')
 	for _, c := range []byte(s) {
 		if c < ' ' || c > '~' || c == '"' || c == '\\' {
 			b = fmt.Appendf(b, `\%02X`, c)

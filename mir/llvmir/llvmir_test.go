@@ -197,6 +197,17 @@ func TestTypesThatWouldNotEnd(t *testing.T) {
 	assert.Equal(t, []int{64, 1 << 30, 32}, []int{c[0].Bits, c[1].Bits, c[2].Bits})
 }
 
+// A call's operands are read as operands, even if their brackets never close.
+// Reading them again as instructions would take quadratic time.
+func TestUnclosedOperandsAreReadOnce(t *testing.T) {
+	for _, call := range []string{`call void asm "", "a"(i32 (`, "call void @llvm.trap(", "call i32 @llvm.amdgcn.sched.vgpr.i32(("} {
+		m := parse(t, "declare void @g()\ndefine void @f() {"+strings.Repeat(call, 100)+" ptr @g }")
+		body := m.Func("f").Body()
+		assert.Equal(t, 1, len(body.Calls)+len(body.Asm), call)
+		assert.True(t, m.Func("g").AddressTaken())
+	}
+}
+
 // FuzzParse checks that nothing panics, that an unedited module is written as
 // it was read, and that edits can be made and written.
 func FuzzParse(f *testing.F) {

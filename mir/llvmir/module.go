@@ -148,8 +148,14 @@ func (f *Func) IsKernel() bool {
 
 // IsShader reports whether f is the entry point of a graphics stage. f may be nil.
 func (f *Func) IsShader() bool {
-	stages := []string{"amdgpu_vs", "amdgpu_gs", "amdgpu_ps", "amdgpu_cs", "amdgpu_hs", "amdgpu_ls", "amdgpu_es"}
-	return f != nil && slices.Contains(stages, f.CallConv)
+	if f == nil {
+		return false
+	}
+	switch f.CallConv {
+	case "amdgpu_vs", "amdgpu_gs", "amdgpu_ps", "amdgpu_cs", "amdgpu_hs", "amdgpu_ls", "amdgpu_es":
+		return true
+	}
+	return false
 }
 
 // IsEntry reports whether the hardware starts f, rather than a caller. f may be nil.
