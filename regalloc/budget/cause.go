@@ -10,11 +10,7 @@ import (
 
 // This file words what sets a ceiling, and what would lift it.
 
-func bankName(bank isa.Bank) string {
-	return [...]string{isa.SGPR: "SGPR", isa.VGPR: "VGPR", isa.AGPR: "AGPR"}[bank]
-}
-
-func flagName(bank isa.Bank) string { return "-max-" + strings.ToLower(bankName(bank)) + "s" }
+func flagName(bank isa.Bank) string { return "-max-" + bank.String() + "s" }
 
 func plural(n int, noun string) string {
 	if n == 1 {
@@ -31,7 +27,7 @@ func (l *Limits) cause(bank isa.Bank) string {
 	case r.flags[bank] < n:
 		return fmt.Sprintf("%s=%d", flagName(bank), r.flags[bank])
 	case t.Regs[bank] == 0:
-		return fmt.Sprintf("%s, which has no %ss", t.Name, bankName(bank))
+		return fmt.Sprintf("%s, which has no %ss", t.Name, bank.Title())
 	case n == t.Regs[bank]:
 		return t.Name + ", which has no more"
 	case bank == isa.SGPR && n < r.mostScalar(s.waves.fewest)-r.specialSGPRs:
@@ -103,9 +99,9 @@ func (l Limits) Lift(bank isa.Bank, need int) string {
 			most = min(most, t.ScalarsPerWave-l.in.specialSGPRs)
 		}
 		if most == 0 {
-			return fmt.Sprintf("nothing can lift it: %s has no %ss", t.Name, bankName(bank))
+			return fmt.Sprintf("nothing can lift it: %s has no %ss", t.Name, bank.Title())
 		}
-		return fmt.Sprintf("nothing can lift it: %s has %d %ss", t.Name, most, bankName(bank))
+		return fmt.Sprintf("nothing can lift it: %s has %d %ss", t.Name, most, bank.Title())
 	}
 	var changes []string
 	for a := range attrCount {

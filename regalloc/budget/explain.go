@@ -11,10 +11,10 @@ import (
 
 // A Reason explains one inferred number.
 type Reason struct {
-	What  string   // "AGPR need", "accum-offset" or "AGPR maximum"
-	Value *int     // nil for an unknown need
-	Chain []string // callers first; a long chain has its middle cut out
-	Why   string   // what holds at the end of the chain where the number arises
+	What  string   `json:"what"`  // "AGPR need", "accum-offset" or "AGPR maximum"
+	Value *int     `json:"value"` // nil for an unknown need
+	Chain []string `json:"chain"` // callers first; a long chain has its middle cut out
+	Why   string   `json:"why"`   // what holds at the end of the chain where the number arises
 }
 
 func (r Reason) String() string {
@@ -33,7 +33,7 @@ func (in *Inference) Reasons(f *llvmir.Func) []Reason {
 	if in == nil || in.byFunc[f] == nil {
 		return nil
 	}
-	var reasons []Reason
+	reasons := make([]Reason, 0, factKinds)
 	n := in.byFunc[f]
 	for kind, what := range [factKinds]string{"AGPR need", "accum-offset", "AGPR maximum"} {
 		o := n.facts[kind].origin
@@ -53,7 +53,7 @@ func (in *Inference) Reasons(f *llvmir.Func) []Reason {
 // explaining every function of a deep graph takes linear time.
 func (n *node) chain(kind int) []string {
 	const longest = 8
-	var names []string
+	names := make([]string, 0, min(n.facts[kind].hops, longest)+1)
 	at := n
 	for ; at.facts[kind].hops > 0 && len(names) < longest-1; at = at.facts[kind].from {
 		names = append(names, at.name())

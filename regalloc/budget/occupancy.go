@@ -65,7 +65,7 @@ func (s Step) String() string {
 	var parts []string
 	for bank, n := range s.Shed {
 		if n > 0 {
-			parts = append(parts, fmt.Sprintf("%d fewer %s", n, plural(n, bankName(isa.Bank(bank)))))
+			parts = append(parts, fmt.Sprintf("%d fewer %s", n, plural(n, isa.Bank(bank).Title())))
 		}
 	}
 	return fmt.Sprintf("%s would give %d waves", strings.Join(parts, " and "), s.Waves)

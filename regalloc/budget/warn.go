@@ -30,7 +30,7 @@ func (l Limits) Warnings() []*diag.Diagnostic {
 			if end > l.Max[bank] {
 				warn(f.Module().At(asm.Offset), "inline asm in %s %s reserved register %s: the %s ceiling is %d, set by %s; %s",
 					f.Name, [...]string{"reads", "writes", "clobbers"}[c.Role], strings.Trim(c.Code, "{}"),
-					bankName(bank), l.Max[bank], l.SetBy[bank], l.Lift(bank, end))
+					bank.Title(), l.Max[bank], l.SetBy[bank], l.Lift(bank, end))
 			}
 		}
 	}

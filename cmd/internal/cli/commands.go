@@ -6,7 +6,8 @@ import "github.com/urfave/cli/v3"
 // afresh for a run, because the library keeps flag values in it.
 func (s *session) commands() []*cli.Command {
 	return []*cli.Command{
-		// One line for each command, such as s.allocCommand().
+		s.budgetCommand(),
 		s.llcCommand(),
+		s.testCommand(),
 	}
 }

@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/mir/llvmir"
+	"github.com/mirra-project/mirra/regalloc/budget"
+)
+
+func (s *session) budgetCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "budget",
+		Usage:     "show each function's register ceilings, and what sets them",
+		ArgsUsage: "IN.{ll,mir}",
+		Description: describe("Works out how many SGPRs, VGPRs and AGPRs each function may use. With -infer it first\n"+
+			"works out amdgpu-agpr-alloc and amdgpu-accum-offset over the call graph.",
+			"mirra budget -mcpu=gfx90a kernel.ll",
+			"mirra budget -infer -format=ir kernel.ll -o annotated.ll"),
+		Flags: append(budgetFlags(),
+			&cli.BoolFlag{Name: "infer", Usage: "infer the split between VGPRs and AGPRs over the call graph", HideDefault: true},
+			&cli.StringFlag{Name: "format", Value: "text", Usage: "text, json, or ir: the input with the inferred attributes", Validator: budgetChoice("text", "json", "ir")},
+			outputFlag()),
+		Action: s.runBudget,
+	}
+}
+
+// budgetFlags are the flags that choose a target and its ceilings.
+func budgetFlags() []cli.Flag {
+	flags := []cli.Flag{
+		&cli.StringFlag{Name: "mcpu", Usage: "the target: " + strings.Join(isa.TargetNames(), ", "), DefaultText: "the input's"},
+		&cli.StringFlag{Name: "mtriple", Usage: "a triple, which may name the target", DefaultText: "the input's"},
+		&cli.StringFlag{Name: "rules", Value: "default", Usage: "default, or patch to follow the LLVM patches to the letter", Validator: budgetChoice("default", "patch")},
+	}
+	for bank := range isa.Bank(isa.NumBanks) {
+		flags = append(flags, &cli.Uint16Flag{Name: "max-" + bank.String() + "s", Usage: "use at most `N` " + bank.Title() + "s", HideDefault: true})
+	}
+	return flags
+}
+
+func budgetChoice(choices ...string) func(string) error {
+	return func(value string) error {
+		if !slices.Contains(choices, value) {
+			return fmt.Errorf("expected one of %s", strings.Join(choices, ", "))
+		}
+		return nil
+	}
+}
+
+// budgetOptions reads budgetFlags.
+func budgetOptions(c *cli.Command) budget.Options {
+	opt := budget.Options{PatchRules: c.String("rules") == "patch", Max: map[isa.Bank]int{}}
+	for bank := range isa.Bank(isa.NumBanks) {
+		if name := "max-" + bank.String() + "s"; c.IsSet(name) {
+			opt.Max[bank] = int(c.Uint16(name))
+		}
+	}
+	return opt
+}
+
+// A budgetInput is an IR or a MIR file, reduced to what budgets need.
+type budgetInput struct {
+	file      io.WriterTo
+	ir        *llvmir.Module
+	funcs     []*mir.Func // of IR, only Name, Target and IR are set
+	usesAGPRs map[*llvmir.Func]bool
+}
+
+func (s *session) runBudget(ctx context.Context, c *cli.Command) error {
+	args, err := operands(c, "an input file")
+	if err != nil {
+		return err
+	}
+	if c.String("format") == "ir" && !c.Bool("infer") {
+		return usagef("-format=ir writes what -infer finds; add -infer")
+	}
+	src, err := s.read(args[0])
+	if err != nil {
+		return err
+	}
+	in, err := readBudgetInput(src, mir.Options{CPU: c.String("mcpu"), Triple: c.String("mtriple")})
+	if err != nil {
+		return err
+	}
+	opt := budgetOptions(c)
+	var inferred *budget.Inference
+	if c.Bool("infer") && in.ir != nil && len(in.funcs) > 0 {
+		inferred, err = budget.Infer(in.funcs[0].Target, in.ir, opt, func(f *llvmir.Func) bool { return in.usesAGPRs[f] })
+		if err != nil {
+			return err
+		}
+	}
+	format, reports := c.String("format"), make([]budget.Report, len(in.funcs))
+	for i, f := range in.funcs {
+		limits, err := budget.For(f.Target, f.IR, opt)
+		if err != nil {
+			return err
+		}
+		warnings := append(limits.Warnings(), inferred.Warnings(limits)...)
+		s.warn(warnings...)
+		if format != "ir" {
+			reports[i] = budget.NewReport(f.Name, limits, inferred, warnings)
+		}
+	}
+	return s.write(ctx, c.String("o"), func(w io.Writer) error {
+		switch format {
+		case "ir":
+			_, err := in.file.WriteTo(w)
+			return err
+		case "json":
+			encoder := json.NewEncoder(w)
+			encoder.SetEscapeHTML(false)
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(struct {
+				Schema    int             `json:"schema"`
+				Functions []budget.Report `json:"functions"`
+			}{1, reports})
+		}
+		for i := range reports {
+			if _, err := io.WriteString(w, reports[i].String()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func readBudgetInput(src diag.Source, opt mir.Options) (in budgetInput, err error) {
+	if strings.HasPrefix(src.Text, "BC\xc0\xde") {
+		return in, diag.Errorf(diag.Pos{File: src.Name}, "this is LLVM bitcode; turn it into text with llvm-dis")
+	}
+	// No line of IR starts a YAML document or a machine function.
+	text := strings.TrimPrefix(src.Text, "\uFEFF")
+	hasLine := func(start string) bool { return strings.HasPrefix(text, start) || strings.Contains(text, "\n"+start) }
+	if ext := filepath.Ext(src.Name); ext == ".mir" || ext != ".ll" && (hasLine("---") || hasLine("body: ")) {
+		m, err := mir.Parse(src, opt)
+		if err != nil {
+			return in, err
+		}
+		in = budgetInput{file: m, ir: m.IR, funcs: m.Funcs, usesAGPRs: map[*llvmir.Func]bool{}}
+		for _, f := range m.Funcs {
+			in.usesAGPRs[f.IR] = usesAGPRs(f)
+		}
+		return in, nil
+	}
+	if in.ir, err = llvmir.Parse(src, 0, len(src.Text)); err != nil {
+		return in, err
+	}
+	in.file = in.ir
+	for _, f := range in.ir.Funcs {
+		if f.Declaration {
+			continue
+		}
+		target, err := targetOfIR(f, opt)
+		if err != nil {
+			return in, err
+		}
+		in.funcs = append(in.funcs, &mir.Func{Name: f.Name, Target: target, IR: f})
+	}
+	return in, nil
+}
+
+// targetOfIR chooses as mir.Parse does: -mcpu, then target-cpu, then a triple.
+func targetOfIR(f *llvmir.Func, opt mir.Options) (*isa.Target, error) {
+	own, _ := f.Attr("target-cpu")
+	cpu := cmp.Or(opt.CPU, own, isa.CPUOfTriple(opt.Triple), isa.CPUOfTriple(f.Module().Triple))
+	if target, ok := isa.Lookup(cpu); ok {
+		return target, nil
+	}
+	problem := fmt.Sprintf("target %q is not modelled", cpu)
+	if cpu == "" {
+		problem = fmt.Sprintf("no target for function %q: the input names no target-cpu", f.Name)
+	}
+	return nil, diag.Errorf(f.Pos(), "%s; pass -mcpu= one of %s", problem, strings.Join(isa.TargetNames(), ", "))
+}
+
+// usesAGPRs reports whether instruction selection has put values in AGPRs.
+func usesAGPRs(f *mir.Func) bool {
+	return slices.ContainsFunc(f.Regs, func(r mir.RegInfo) bool { return r.Class != nil && r.Class.Banks == isa.AGPR.Set() })
+}
