@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/mirra-project/mirra/cmd/internal/fixture"
 	"github.com/mirra-project/mirra/mir/diag"
 )
 
@@ -19,20 +20,22 @@ type Env struct {
 	Dir            string // where relative paths start; "" is the working directory
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-
-	// MayWrite, if set, is asked about each output file, and refuses with an error.
-	MayWrite func(path string) error
 }
 
 // A session is one run of one command. Commands reach files and streams only
 // through it.
 type session struct {
 	Env
+	sandbox *fixture.Sandbox // set when the command comes from a RUN line
 }
 
 // Run runs a command line, given without the program's name, and returns the
 // exit status.
-func Run(ctx context.Context, env Env, args []string) (status int) {
+func Run(ctx context.Context, env Env, args []string) int {
+	return run(ctx, env, nil, args)
+}
+
+func run(ctx context.Context, env Env, sandbox *fixture.Sandbox, args []string) (status int) {
 	if env.Stdin == nil {
 		env.Stdin = strings.NewReader("")
 	}
@@ -42,7 +45,7 @@ func Run(ctx context.Context, env Env, args []string) (status int) {
 	if env.Stderr == nil {
 		env.Stderr = io.Discard
 	}
-	s := &session{Env: env}
+	s := &session{Env: env, sandbox: sandbox}
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.printf("mirra: internal error (this is a fault in mirra): %v\n%s", cause, debug.Stack())
@@ -85,6 +88,9 @@ func (s *session) root() *cli.Command {
 	for _, c := range root.Commands {
 		c.OnUsageError = flagError
 		c.HideHelpCommand = true // "help" and "h" may be files
+		if c.SkipFlagParsing && s.sandbox != nil {
+			c.ArgValidator = func(_ context.Context, c *cli.Command) error { return s.sandbox.MayPass(c.Name, c.Args().Slice()) }
+		}
 	}
 	return root
 }

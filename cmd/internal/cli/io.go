@@ -30,7 +30,7 @@ func (s *session) read(name string) (diag.Source, error) {
 	if name == "-" || name == "/dev/stdin" {
 		src.Name = "<stdin>"
 		src.Text, err = files.ReadAll(s.Stdin)
-	} else {
+	} else if err = s.sandbox.MayRead(s.path(name)); err == nil {
 		src.Text, err = files.Read(s.path(name))
 	}
 	if err != nil {
@@ -54,10 +54,8 @@ func (s *session) write(ctx context.Context, name string, emit func(io.Writer) e
 	case "/dev/stderr", "/dev/fd/2":
 		err = files.Stream(s.Stderr, emit)
 	default:
-		if s.MayWrite != nil {
-			if err := s.MayWrite(s.path(name)); err != nil {
-				return err
-			}
+		if err := s.sandbox.MayWrite(s.path(name)); err != nil {
+			return err
 		}
 		err = files.Write(ctx, s.path(name), emit)
 	}
