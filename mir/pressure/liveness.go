@@ -1,0 +1,134 @@
+package pressure
+
+import (
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/live"
+)
+
+// followed reports whether a lane's values are worth following: it is a general
+// register, or SCC, whose unread results need no order among themselves.
+func followed(lane Lane) bool {
+	return lane >= firstVirtual || isa.Unit(lane).General() || lane == Lane(isa.SCC)
+}
+
+// solveLiveness finds the lanes that are live at the ends of each block. A lane
+// is live where a read lies ahead and a write lies behind: llc often writes part
+// of a tuple and reads all of it.
+func (a *Analysis) solveLiveness() {
+	blocks := a.fn.Blocks
+	lists := func() live.Lists { return make(live.Lists, len(blocks)) }
+	exposed, changed, filled, readByPHI := lists(), lists(), lists(), a.readByPHIs()
+	// Each mark holds the latest block, plus one, that it is true of.
+	type marks struct{ exposed, changed, filled int32 }
+	mark := make([]marks, a.NumLanes())
+	var changes []Lane
+	for b, block := range blocks {
+		now, start := int32(b+1), len(changes)
+		read := func(lane Lane) {
+			if m := &mark[lane]; m.changed != now && m.exposed != now && followed(lane) {
+				m.exposed, exposed[b] = now, append(exposed[b], lane)
+			}
+		}
+		for _, r := range block.LiveIns() {
+			for u := r.Base; u < r.End(); u++ {
+				read(Lane(u))
+			}
+		}
+		for i := range a.steps[b] {
+			for _, access := range a.steps[b][i].Access {
+				for lane := access.First; lane < access.End; lane++ {
+					if access.Mode == Read {
+						read(lane)
+						continue
+					}
+					m := &mark[lane]
+					if m.changed != now {
+						m.changed, changes = now, append(changes, lane)
+					}
+					if m.filled = 0; access.Mode == Write {
+						m.filled = now
+					}
+				}
+			}
+		}
+		for _, lane := range readByPHI[b] {
+			read(lane)
+		}
+		// A lane that the block leaves empty is noted as its complement.
+		for i := start; i < len(changes); i++ {
+			if mark[changes[i]].filled != now {
+				changes[i] = ^changes[i]
+			}
+		}
+		changed[b] = changes[start:]
+	}
+
+	// Most lanes never leave their block, so the solver is given only the others.
+	fact, lanes := make([]int32, len(mark)), []Lane(nil)
+	for lane, m := range mark {
+		if m.exposed != 0 {
+			fact[lane], lanes = int32(len(lanes)), append(lanes, Lane(lane))
+		}
+	}
+	declared := a.fn.Property("tracksRegLiveness") == "true"
+	for b, list := range changed {
+		changed[b] = list[:0]
+		for _, noted := range list {
+			if lane := max(noted, ^noted); mark[lane].exposed != 0 {
+				if changed[b] = append(changed[b], fact[lane]); noted >= 0 {
+					filled[b] = append(filled[b], fact[lane])
+				}
+			}
+		}
+		translate(exposed[b], fact)
+	}
+	wanted, wantedAtEnd := live.Solve(blocks, live.Problem{Facts: len(lanes), Gen: exposed, Kill: changed})
+
+	// What a block lists as live-in has been written, if only by the caller.
+	// Without such lists, any physical register may have been.
+	given := lists()
+	for b, block := range blocks {
+		var listed isa.UnitSet
+		for _, r := range block.LiveIns() {
+			listed.AddReg(r)
+		}
+		for _, f := range wanted[b] {
+			if lane := lanes[f]; lane < firstVirtual && (listed.Has(isa.Unit(lane)) || !declared) {
+				given[b] = append(given[b], lane)
+			}
+		}
+	}
+	a.liveIn, _ = live.Solve(blocks, live.Problem{Facts: len(lanes), Forward: true, Gen: filled, Kill: changed, Within: wanted})
+	a.liveOut = wantedAtEnd
+	for b := range blocks {
+		translate(a.liveIn[b], lanes)
+		translate(a.liveOut[b], lanes)
+		a.liveIn[b] = append(a.liveIn[b], given[b]...)
+		a.liveOut[b] = append(a.liveOut[b], readByPHI[b]...)
+	}
+}
+
+func translate(list, table []int32) {
+	for i, n := range list {
+		list[i] = table[n]
+	}
+}
+
+// readByPHIs lists the lanes that each block hands to the PHIs of its successors.
+func (a *Analysis) readByPHIs() live.Lists {
+	reads := make(live.Lists, len(a.fn.Blocks))
+	for _, steps := range a.steps {
+		for i := 0; i < len(steps) && steps[i].In.Op.Name == "PHI"; i++ {
+			ops := steps[i].In.Ops
+			for n := 1; n+1 < len(ops); n += 2 {
+				if value, from := &ops[n], &ops[n+1]; value.IsReg() && !value.Is(mir.Undef) && from.Kind == mir.BlockRef {
+					for lane, end := a.Lanes(value); lane < end; lane++ {
+						reads[from.Block()] = append(reads[from.Block()], lane)
+					}
+				}
+			}
+		}
+	}
+	return reads
+}

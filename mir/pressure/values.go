@@ -1,0 +1,196 @@
+package pressure
+
+import (
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+)
+
+// A Block is a basic block as steps that write and read values. Any order of the
+// steps that keeps their dependences has the same values, so the scheduler can
+// ask about orders other than the input's.
+type Block struct {
+	*mir.Block
+	Steps  []Step
+	Values []Value // those that are live on entry come first
+
+	liveIn int32
+	tuples []int32 // the width of each
+	uses   []int32
+}
+
+// A Value is what one lane holds from one write to its last read in the block.
+type Value struct {
+	Lane    Lane
+	Readers int32 // steps that read it, plus one if it outlives the block
+
+	last  int32 // the latest of those steps in the input; len(Steps) for the block's end
+	tuple int32 // index in Block.tuples, or -1
+	pin   pin
+	bank  isa.Bank
+	kind  kind
+
+	earlyClobber bool
+	overwritten  bool // its last reader writes the same lane
+}
+
+// A kind says which total a value counts towards.
+type kind uint8
+
+const (
+	virtual kind = iota
+	physical
+	uncounted
+)
+
+// Block finds the values of a block. The result lasts until the next call.
+func (a *Analysis) Block(index int) *Block {
+	b := &a.block
+	a.valuesBefore += int32(len(b.Values))
+	a.tuplesBefore += int32(len(b.tuples))
+	*b = Block{Block: a.fn.Blocks[index], Steps: a.steps[index], Values: b.Values[:0], tuples: b.tuples[:0], uses: b.uses[:0]}
+	a.addLiveIns()
+	for i := range b.Steps {
+		a.addStep(int32(i))
+	}
+	for _, lane := range a.liveOut[index] {
+		a.read(lane, int32(len(b.Steps)))
+	}
+	if a.opt.PatchRules {
+		for i := range b.Values {
+			if v := &b.Values[i]; v.kind == physical && (v.Readers == 0 || int32(i) < b.liveIn) {
+				v.kind = uncounted
+			}
+		}
+	}
+	return b
+}
+
+func (a *Analysis) addLiveIns() {
+	b := &a.block
+	for _, r := range b.LiveIns() {
+		for u := r.Base; u < r.End(); u++ {
+			if followed(Lane(u)) && a.held(Lane(u)) < 0 {
+				a.write(Lane(u), Access{First: Lane(r.Base), End: Lane(r.End())})
+			}
+		}
+	}
+	for _, lane := range a.liveIn[b.Index] {
+		if a.held(lane) < 0 {
+			whole := Access{First: lane, End: lane + 1}
+			if a.pins != nil {
+				whole.pin = a.pins[lane]
+			}
+			a.write(lane, whole)
+		}
+	}
+	b.liveIn = int32(len(b.Values))
+}
+
+func (a *Analysis) addStep(at int32) {
+	b := &a.block
+	step := &b.Steps[at]
+	step.FirstDef = int32(len(b.Values))
+	firstUse := len(b.uses)
+	for _, access := range step.Access {
+		for lane := access.First; lane < access.End && followed(lane); lane++ {
+			if access.Mode == Read {
+				if v := a.read(lane, at); v >= 0 {
+					b.uses = append(b.uses, v)
+				}
+				continue
+			}
+			old := a.held(lane)
+			if old >= step.FirstDef {
+				continue // written twice
+			}
+			inPlace := old >= 0 && b.Values[old].last == at
+			if access.Mode == Void && !inPlace {
+				a.holds[lane] = 0
+			} else if access.Mode == Write {
+				v := a.write(lane, access)
+				v.earlyClobber = access.Flags&mir.EarlyClobber != 0 && !inPlace
+				if inPlace {
+					b.Values[old].overwritten = true
+					if v.pin == 0 && !IsMarker(step.In) {
+						v.pin = b.Values[old].pin // an accumulator stays where it is
+					}
+				}
+			}
+		}
+	}
+	a.finishVoids(step)
+	step.Uses, step.Defs = b.uses[firstUse:], int32(len(b.Values))-step.FirstDef
+	step.Pinned = a.pins != nil && (slices.ContainsFunc(b.Values[step.FirstDef:], func(v Value) bool { return v.pin != 0 }) ||
+		slices.ContainsFunc(step.Uses, func(v int32) bool { return b.Values[v].pin != 0 }))
+}
+
+// finishVoids empties the voided lanes that the step read and did not write.
+func (a *Analysis) finishVoids(step *Step) {
+	for _, access := range step.Access {
+		for lane := access.First; access.Mode == Void && lane < access.End; lane++ {
+			if a.held(lane) < step.FirstDef {
+				a.holds[lane] = 0
+			}
+		}
+	}
+}
+
+// held returns the value in a lane, or a negative number.
+func (a *Analysis) held(lane Lane) int32 { return a.holds[lane] - a.valuesBefore - 1 }
+
+// read returns the value in a lane, or -1 if there is none or the step has read it before.
+func (a *Analysis) read(lane Lane, step int32) int32 {
+	id := a.held(lane)
+	if id < 0 || a.block.Values[id].last == step {
+		return -1
+	}
+	v := &a.block.Values[id]
+	v.last = step
+	v.Readers++
+	return id
+}
+
+// write starts a value in one of the lanes of an access.
+func (a *Analysis) write(lane Lane, access Access) *Value {
+	b := &a.block
+	v := Value{Lane: lane, last: -1, tuple: -1}
+	if access.pin != 0 {
+		v.pin = access.pin + pin(lane-access.First)
+	}
+	first, width := access.First, access.End-access.First
+	if lane >= firstVirtual {
+		r := a.owner[lane]
+		class := a.fn.Regs[r].Class
+		first, width = a.first[r], int32(class.Width)
+		if class.Banks.Has(isa.VGPR) {
+			v.bank = isa.VGPR
+		} else if class.Banks.Has(isa.AGPR) {
+			v.bank = isa.AGPR
+		}
+	} else {
+		v.bank, v.kind = isa.Unit(lane).Bank(), physical
+		if !isa.Unit(lane).General() || a.exempt.Has(isa.Unit(lane)) {
+			v.kind = uncounted
+		} else if a.pins != nil {
+			v.pin = pin(lane + 1)
+		}
+	}
+	if width > 1 {
+		if v.tuple = a.tupleAt[first] - a.tuplesBefore - 1; v.tuple < 0 || b.tuples[v.tuple] != width {
+			v.tuple, b.tuples = int32(len(b.tuples)), append(b.tuples, width)
+			a.tupleAt[first] = a.tuplesBefore + v.tuple + 1
+		}
+	}
+	b.Values = append(b.Values, v)
+	a.holds[lane] = a.valuesBefore + int32(len(b.Values))
+	return &b.Values[len(b.Values)-1]
+}
+
+// Unread reports whether a step writes a lane that nothing then reads.
+func (b *Block) Unread(step *Step, lane Lane) bool {
+	return slices.ContainsFunc(b.defs(step), func(v Value) bool { return v.Lane == lane && v.Readers == 0 })
+}
+
+func (b *Block) defs(step *Step) []Value { return b.Values[step.FirstDef : step.FirstDef+step.Defs] }

@@ -1,0 +1,248 @@
+package sched
+
+import (
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/pressure"
+)
+
+// A graph says which steps of a stretch must come before which. A node is the
+// index of a step, so every edge leads to a higher number.
+type graph struct {
+	steps []pressure.Step
+	nodes []node
+	edges [2][]edge // by side
+}
+
+// A side is one end of a stretch, and the way that one looks from it.
+type side int
+
+const (
+	top side = iota
+	bottom
+)
+
+func (s side) other() side { return 1 - s }
+
+type node struct {
+	firstEdge [2]int32 // by side; the next node's is the end
+	// path gives the cycles on the longest chain from here to each end.
+	path    [2]int32
+	latency int32 // of its results
+	issue   int32 // cycles that it takes to start
+}
+
+type edge struct{ node, latency int32 }
+
+// towards returns the neighbours of n that lie towards one end.
+func (g *graph) towards(s side, n int32) []edge {
+	return g.edges[s][g.nodes[n].firstEdge[s]:g.nodes[n+1].firstEdge[s]]
+}
+
+// A builder makes graphs. It keeps for each lane only the accesses since the
+// last write, so a graph has at most a few edges for each access.
+type builder struct {
+	graph
+	block   *pressure.Block
+	lanes   []history // registers, then resources
+	touched []pressure.Lane
+	links   []link
+	edgeTo  []int32 // by node: its place in edges[top], plus one, when last added
+}
+
+// A history lists the nodes that a lane's next access may have to follow.
+// Each field is 0 for none.
+type history struct {
+	writer   int32 // a node, plus one
+	readers  int32 // a list in links
+	clobbers int32 // likewise: writes that nothing reads
+	seen     bool
+}
+
+type link struct{ node, next int32 }
+
+func (b *builder) build(block *pressure.Block, steps []pressure.Step) {
+	for _, lane := range b.touched {
+		b.lanes[lane] = history{}
+	}
+	b.block, b.steps, b.touched, b.links = block, steps, b.touched[:0], append(b.links[:0], link{})
+	b.nodes, b.edgeTo, b.edges[top] = zeroed(b.nodes, len(steps)+1), zeroed(b.edgeTo, len(steps)), b.edges[top][:0]
+	clause := int32(0) // where the current run of loads began
+	for n := range int32(len(steps)) {
+		b.addAccesses(n)
+		// A KILL keeps an address alive to the end of the loads before it.
+		if op := steps[n].In.Op; op.Name == "KILL" {
+			for ; clause < n; clause++ {
+				b.follow(n, clause, 0)
+			}
+		} else if !op.Is(isa.Load) {
+			clause = n + 1
+		}
+		b.nodes[n+1].firstEdge[top] = int32(len(b.edges[top]))
+	}
+	b.invert()
+	b.findPaths()
+}
+
+func (b *builder) addAccesses(n int32) {
+	step, this := &b.steps[n], &b.nodes[n]
+	var reads, writes resources
+	for _, in := range b.block.Lines(step) {
+		r, w := effects(in)
+		reads, writes = reads|r, writes|w
+		if !in.Op.Is(isa.Meta|isa.Debug) && in.Op.Name != "BUNDLE" {
+			this.issue++
+			this.latency = max(this.latency, int32(in.Op.Latency), 1)
+		}
+	}
+	for _, access := range step.Access {
+		for lane := access.First; lane < access.End; lane++ {
+			switch {
+			case lane == pressure.Lane(isa.ExecLo) || lane == pressure.Lane(isa.ExecHi): // only boundaries write it
+			case access.Mode == pressure.Read:
+				b.read(n, lane, true)
+			case b.onlyClobbers(step, access, lane):
+				b.clobber(n, lane)
+			default:
+				b.write(n, lane)
+			}
+		}
+	}
+	for i := range numResources {
+		if lane := pressure.Lane(len(b.lanes) - 1 - i); writes>>i&1 != 0 {
+			b.write(n, lane)
+		} else if reads>>i&1 != 0 {
+			b.read(n, lane, false)
+		}
+	}
+}
+
+// onlyClobbers picks out the unread writes of SCC and VCC. Most scalar
+// instructions make one, and keeping those in order would leave nothing to choose.
+func (b *builder) onlyClobbers(step *pressure.Step, access pressure.Access, lane pressure.Lane) bool {
+	isVCC := lane == pressure.Lane(isa.VCCLo) || lane == pressure.Lane(isa.VCCHi)
+	return (lane == pressure.Lane(isa.SCC) || isVCC && access.Flags&mir.Dead != 0) && b.block.Unread(step, lane)
+}
+
+func (b *builder) history(lane pressure.Lane) *history {
+	h := &b.lanes[lane]
+	if !h.seen {
+		h.seen, b.touched = true, append(b.touched, lane)
+	}
+	return h
+}
+
+func (b *builder) read(n int32, lane pressure.Lane, waits bool) {
+	h := b.history(lane)
+	if h.writer != 0 {
+		latency := int32(0)
+		if waits {
+			latency = b.nodes[h.writer-1].latency
+		}
+		b.follow(n, h.writer-1, latency)
+	}
+	b.push(&h.readers, n)
+}
+
+func (b *builder) write(n int32, lane pressure.Lane) {
+	h := b.history(lane)
+	b.followAll(n, h.readers)
+	b.followAll(n, h.clobbers)
+	if h.writer != 0 {
+		b.follow(n, h.writer-1, 0)
+	}
+	h.writer, h.readers, h.clobbers = n+1, 0, 0
+}
+
+// clobber keeps n between the last reader of a lane and the next write that counts.
+func (b *builder) clobber(n int32, lane pressure.Lane) {
+	h := b.history(lane)
+	if b.links[h.readers].next != 0 {
+		b.write(n, lane) // later clobbers then follow n, not each of many readers
+		return
+	}
+	b.followAll(n, h.readers)
+	if h.writer != 0 {
+		b.follow(n, h.writer-1, 0)
+	}
+	b.push(&h.clobbers, n)
+}
+
+func (b *builder) push(list *int32, n int32) {
+	b.links = append(b.links, link{n, *list})
+	*list = int32(len(b.links) - 1)
+}
+
+func (b *builder) followAll(n, list int32) {
+	for ; list != 0; list = b.links[list].next {
+		b.follow(n, b.links[list].node, 0)
+	}
+}
+
+// follow makes n, the newest node, come after an earlier one.
+func (b *builder) follow(n, earlier, latency int32) {
+	if at := b.edgeTo[earlier]; at > b.nodes[n].firstEdge[top] {
+		b.edges[top][at-1].latency = max(b.edges[top][at-1].latency, latency)
+	} else if earlier != n {
+		b.edges[top] = append(b.edges[top], edge{earlier, latency})
+		b.edgeTo[earlier] = int32(len(b.edges[top]))
+	}
+}
+
+// invert derives the edges towards the bottom from those towards the top.
+func (g *graph) invert() {
+	for _, e := range g.edges[top] {
+		g.nodes[e.node].firstEdge[bottom]++
+	}
+	for n := 1; n < len(g.nodes); n++ {
+		g.nodes[n].firstEdge[bottom] += g.nodes[n-1].firstEdge[bottom]
+	}
+	g.edges[bottom] = zeroed(g.edges[bottom], len(g.edges[top]))
+	for n := int32(len(g.steps)) - 1; n >= 0; n-- {
+		for _, e := range g.towards(top, n) {
+			at := &g.nodes[e.node].firstEdge[bottom]
+			*at--
+			g.edges[bottom][*at] = edge{n, e.latency}
+		}
+	}
+}
+
+func (g *graph) findPaths() {
+	last := int32(len(g.steps)) - 1
+	for i := range last + 1 {
+		if n := last - i; g.steps[n].Defs > 0 {
+			g.nodes[n].path[bottom] = g.nodes[n].latency // code beyond the stretch may be waiting
+		}
+		for s, n := range [...]int32{top: i, bottom: last - i} {
+			for _, e := range g.towards(side(s), n) {
+				g.nodes[n].path[s] = max(g.nodes[n].path[s], g.nodes[e.node].path[s]+e.latency)
+			}
+		}
+	}
+}
+
+// cycles estimates how long one wave takes to issue the steps in this order and
+// to get their results. It uses start as scratch space.
+func (g *graph) cycles(order, start []int32) int {
+	var now, finish int32
+	for _, n := range order {
+		for _, e := range g.towards(top, n) {
+			now = max(now, start[e.node]+e.latency)
+		}
+		start[n] = now
+		if g.steps[n].Defs > 0 {
+			finish = max(finish, now+g.nodes[n].latency)
+		}
+		now += g.nodes[n].issue
+	}
+	return int(max(now, finish))
+}
+
+// zeroed returns n zeros, in the storage of s if they fit.
+func zeroed[T any](s []T, n int) []T {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
+	return s
+}

@@ -1,0 +1,114 @@
+package sched
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/pressure"
+)
+
+// rewrite puts the lines of a stretch into out, the block's new list, in the
+// order s.best, and corrects what that order makes untrue.
+//
+// Dead and undef flags stay true: every write keeps its readers, and an undef
+// write counts as a write of the whole register, so it stays the first.
+func (s *scheduler) rewrite(block *pressure.Block, stretch []pressure.Step, out []*mir.Instr) {
+	if s.marks == nil {
+		s.marks = make([]int32, s.analysis.NumLanes())
+	}
+	lines := out[stretch[0].Lo:stretch[len(stretch)-1].Hi]
+	s.origin = s.origin[:0]
+	for _, n := range s.best {
+		for line := stretch[n].Lo; line < stretch[n].Hi; line++ {
+			lines[len(s.origin)] = block.Instrs[line]
+			s.origin = append(s.origin, line-stretch[0].Lo)
+		}
+	}
+	s.dropStaleKills(lines)
+	if slices.ContainsFunc(lines, isDebugValue) {
+		s.dropStaleDebugValues(lines, block.Instrs[stretch[0].Lo:][:len(lines)])
+	}
+}
+
+// eachRegister visits the register operands of lines.
+func eachRegister(lines []*mir.Instr, visit func(line, operand int, o *mir.Operand)) {
+	for line, in := range lines {
+		for i := range in.Ops {
+			if o := &in.Ops[i]; o.IsReg() {
+				visit(line, i, o)
+			}
+		}
+	}
+}
+
+// setMarks gives a value to every lane that lines mention.
+func (s *scheduler) setMarks(lines []*mir.Instr, value int32) {
+	eachRegister(lines, func(_, _ int, o *mir.Operand) {
+		for lane, end := s.analysis.WholeLanes(o); lane < end; lane++ {
+			s.marks[lane] = value
+		}
+	})
+}
+
+// dropStaleKills takes "killed" from a register that something now mentions
+// later, having once mentioned it earlier.
+func (s *scheduler) dropStaleKills(lines []*mir.Instr) {
+	s.setMarks(lines, math.MaxInt32) // the earliest origin among the lines below
+	for at, in := range slices.Backward(lines) {
+		for i := range in.Ops {
+			o := &in.Ops[i]
+			if !o.IsReg() || in.Op.Is(isa.Debug) {
+				continue
+			}
+			first, end := s.analysis.WholeLanes(o)
+			if o.Kind == mir.Virtual {
+				end = first + 1 // a kill ends all of a virtual register
+			}
+			stale := false
+			for lane := first; lane < end; lane++ {
+				stale = stale || s.marks[lane] < s.origin[at]
+				s.marks[lane] = min(s.marks[lane], s.origin[at])
+			}
+			if stale && o.Is(mir.Killed) {
+				plain := *o
+				plain.Flags &^= mir.Killed
+				lines[at] = withOperand(lines[at], i, plain)
+			}
+		}
+	}
+}
+
+func isDebugValue(in *mir.Instr) bool { return in.Op.Is(isa.Debug) && len(in.Ops) > 0 }
+
+// dropStaleDebugValues writes $noreg in a debug value whose register now holds
+// something else there.
+func (s *scheduler) dropStaleDebugValues(lines, before []*mir.Instr) {
+	type place struct{ line, operand, lane int32 }
+	writers := map[place]int32{}
+	walk := func(lines []*mir.Instr, origin func(int) int32, debug func(line int, at place, writer int32)) {
+		s.setMarks(lines, -1)
+		eachRegister(lines, func(line, i int, o *mir.Operand) {
+			for lane, end := s.analysis.Lanes(o); lane < end; lane++ {
+				if isDebugValue(lines[line]) {
+					debug(line, place{origin(line), int32(i), lane}, s.marks[lane])
+				} else if o.Is(mir.Def) {
+					s.marks[lane] = origin(line)
+				}
+			}
+		})
+	}
+	walk(before, func(line int) int32 { return int32(line) }, func(_ int, at place, writer int32) { writers[at] = writer })
+	walk(lines, func(line int) int32 { return s.origin[line] }, func(line int, at place, writer int32) {
+		if writers[at] != writer {
+			lines[line] = withOperand(lines[line], int(at.operand), mir.PhysicalOperand(isa.Reg{}, 0))
+		}
+	})
+}
+
+func withOperand(in *mir.Instr, i int, o mir.Operand) *mir.Instr {
+	in = in.Clone()
+	in.SetReg(i, o)
+	return in
+}

@@ -1,0 +1,192 @@
+package sched
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir/pressure"
+)
+
+// A score is what one order of a stretch costs.
+type score struct {
+	down, up   pressure.Peak // as each tracker sees it
+	collisions int
+	// over sums, across the steps, the vector and the scalar registers above the
+	// ceilings. It falls when spills get fewer or shorter.
+	overVector, overScalar int64
+	// area is a like sum of all live registers, which leads the search across
+	// orders that have the same peak.
+	area int64
+}
+
+// needsHelp reports whether the order would make the allocator spill or fail.
+func (c *score) needsHelp() bool { return c.collisions > 0 || c.overVector > 0 || c.overScalar > 0 }
+
+// compareNeeds compares what the allocator cares about.
+func (c *score) compareNeeds(o *score) int {
+	return cmp.Or(cmp.Compare(c.collisions, o.collisions), cmp.Compare(c.overVector, o.overVector), cmp.Compare(c.overScalar, o.overScalar))
+}
+
+func (c *score) comparePeaks(o *score) int {
+	a, b := c.down.Both.Regs, o.down.Both.Regs
+	return cmp.Or(cmp.Compare(a[isa.VGPR]+a[isa.AGPR], b[isa.VGPR]+b[isa.AGPR]), cmp.Compare(a[isa.SGPR], b[isa.SGPR]))
+}
+
+// measure scores an order. If live is not nil it gets the pressure at each node.
+func (s *scheduler) measure(order []int32, live []pressure.Regs) score {
+	var c score
+	t := s.trackers[top]
+	t.Peak, t.Collisions = pressure.Peak{}, 0
+	for _, n := range order {
+		if regs := t.Down(&s.steps[n]); live != nil {
+			live[n] = regs
+		}
+	}
+	c.down, c.collisions, t.Peak = t.Peak, t.Collisions, pressure.Peak{}
+	// The allocator lets a result reuse an operand's register, as Up does.
+	for _, n := range slices.Backward(order) {
+		regs := t.Up(&s.steps[n])
+		for bank, count := range regs {
+			c.area += int64(count * s.byPressure.weights[bank])
+			regs[bank] = max(0, count-s.ceilings[bank])
+		}
+		c.overVector += int64(regs[isa.VGPR] + regs[isa.AGPR])
+		c.overScalar += int64(regs[isa.SGPR])
+	}
+	c.up = t.Peak
+	return c
+}
+
+// allowed reports whether an order may replace the input's.
+func (s *scheduler) allowed(c, input *score) bool {
+	if c.collisions > input.collisions {
+		return false
+	}
+	if s.opt.OnlyWhereNeeded && c.collisions < input.collisions {
+		// A hint that holds is worth any registers that are there to be had.
+		return c.overVector <= input.overVector && c.overScalar <= input.overScalar
+	}
+	for _, pair := range [...][2]*pressure.Peak{{&c.down, &input.down}, {&c.up, &input.up}} {
+		now, was := pair[0], pair[1]
+		if s.rises(now.Both, was.Both) || s.rises(now.Virtual, was.Virtual) || s.opt.Budget.PatchRules && s.rises(now.Physical, was.Physical) {
+			return false
+		}
+	}
+	return true
+}
+
+// rises leaves out tuple weights for our allocator, which frees lanes one by one.
+func (s *scheduler) rises(now, was pressure.Pressure) bool {
+	return exceeds(now.Regs, was.Regs) || !s.opt.OnlyWhereNeeded && exceeds(now.Tuples, was.Tuples)
+}
+
+// lowerPressure finds the order with the fewest live registers that it can, and
+// then spends whatever room is left on hiding latency. It leaves the result in s.best.
+func (s *scheduler) lowerPressure(block *pressure.Block, stretch []pressure.Step) {
+	s.steps = stretch
+	s.byPressure.weights = pressure.Regs{isa.SGPR: 1, isa.VGPR: 4, isa.AGPR: 4}
+	input := s.measure(s.best, nil)
+	if s.opt.OnlyWhereNeeded && !input.needsHelp() {
+		return
+	}
+	if input.overScalar > 0 && input.overVector == 0 {
+		s.byPressure.weights = pressure.Regs{isa.SGPR: 4, isa.VGPR: 1, isa.AGPR: 1}
+		input = s.measure(s.best, nil)
+	}
+	s.builder.build(block, stretch)
+	s.byPressure.index(len(block.Values))
+
+	best := s.search(&input)
+	if s.opt.OnlyWhereNeeded && best.compareNeeds(&input) == 0 {
+		s.best = inputOrder(s.best, len(stretch))
+	} else if !s.opt.OnlyWhereNeeded || best.overVector < input.overVector || best.overScalar < input.overScalar {
+		s.relax(&best, &input)
+	}
+}
+
+// search tries each tactic on the best order so far, and polishes what it gives.
+func (s *scheduler) search(input *score) score {
+	best := *input
+	directions := []Direction{s.direction}
+	if s.direction == Bidirectional {
+		directions = []Direction{BottomUp, TopDown, Bidirectional}
+	}
+	try := func(t tactic, d Direction) {
+		s.byPressure.reset(t)
+		s.trial = s.schedule(&s.byPressure, d, s.best, s.trial)
+		if slices.Equal(s.trial, s.best) {
+			return
+		}
+		c := s.measure(s.trial, nil)
+		if s.allowed(&c, input) && cmp.Or(c.compareNeeds(&best), c.comparePeaks(&best), cmp.Compare(c.area, best.area)) < 0 {
+			best, s.best, s.trial = c, s.trial, s.best
+		}
+	}
+	for _, t := range [...]tactic{keep, gentle, depthFirst, greedy, gentle} {
+		for _, d := range directions {
+			if s.opt.OnlyWhereNeeded && !best.needsHelp() {
+				return best
+			}
+			if t != keep || best.collisions > 0 {
+				try(t, d)
+			}
+		}
+	}
+	return best
+}
+
+// relax hides latency as far as it can without undoing what search gained.
+func (s *scheduler) relax(best, input *score) {
+	p := &s.byLatency
+	p.limit, p.room = best.down.Both.Regs, zeroed(p.room, len(s.steps))
+	if s.opt.OnlyWhereNeeded {
+		for bank, ceiling := range s.ceilings {
+			p.limit[bank] = min(input.down.Both.Regs[bank], ceiling)
+		}
+	}
+	s.measure(s.best, p.room)
+	for n := range p.room {
+		for bank, limit := range p.limit {
+			p.room[n][bank] = max(0, limit-p.room[n][bank])
+		}
+	}
+	p.reset()
+	s.trial = s.schedule(p, s.direction, s.best, s.trial)
+	c := s.measure(s.trial, nil)
+	if s.allowed(&c, input) && c.compareNeeds(best) <= 0 && (s.opt.OnlyWhereNeeded || c.comparePeaks(best) <= 0) && s.length(s.trial) <= s.length(s.best) {
+		s.best, s.trial = s.trial, s.best
+	}
+	// Where the peak is as it was, the input gives way only to a faster order.
+	if s.trial = inputOrder(s.trial, len(s.steps)); best.compareNeeds(input) == 0 && best.comparePeaks(input) == 0 && s.length(s.trial) <= s.length(s.best) {
+		s.best, s.trial = s.trial, s.best
+	}
+}
+
+// hideLatency leaves in s.best the list scheduler's order, unless that looks slower.
+func (s *scheduler) hideLatency(block *pressure.Block, stretch []pressure.Step, fixed bool) (before, after int) {
+	s.builder.build(block, stretch)
+	if before = s.length(s.best); fixed {
+		return before, before
+	}
+	s.byLatency.reset()
+	s.trial = s.schedule(&s.byLatency, s.direction, s.best, s.trial)
+	if after = s.length(s.trial); after > before {
+		return before, before
+	}
+	s.best, s.trial = s.trial, s.best
+	return before, after
+}
+
+func (s *scheduler) length(order []int32) int {
+	s.scratch = zeroed(s.scratch, len(order))
+	return s.cycles(order, s.scratch)
+}
+
+func inputOrder(order []int32, size int) []int32 {
+	order = zeroed(order, size)
+	for n := range order {
+		order[n] = int32(n)
+	}
+	return order
+}
