@@ -91,7 +91,7 @@ func (m *matcher) runOrdered(d *directive, within span) (span, error) {
 		if next, err = m.find(d, span{all.end, within.end}); err == nil && next.end == all.end {
 			break // an empty match would repeat for ever
 		} else if failure, ok := errors.AsType[*diag.Diagnostic](err); ok {
-			failure.Notef(m.input.at(all.start), "found %d of %d, starting here", n, d.count)
+			err = failure.Notef(m.input.at(all.start), "found %d of %d, starting here", n, d.count)
 		}
 		all.end = next.end
 	}
@@ -115,7 +115,7 @@ func (m *matcher) runOrdered(d *directive, within span) (span, error) {
 		Notef(m.input.at(within.start), "scanning from here").
 		Notef(m.input.at(all.start), "it matched here")
 	if d.kind != kindSame && strings.Contains(skipped, "\n") {
-		failure.Notef(m.input.at(within.start+strings.IndexByte(skipped, '\n')+1), "the next line is this one")
+		failure = failure.Notef(m.input.at(within.start+strings.IndexByte(skipped, '\n')+1), "the next line is this one")
 	}
 	return all, failure
 }

@@ -20,11 +20,11 @@ func (m *matcher) notFound(d *directive, within span) *diag.Diagnostic {
 		value, _ := e.expand(m.vars) // search has reported any error
 		want.WriteString(value)
 		if e.uses != "" || e.value != nil {
-			failure.Notef(diag.Pos{}, "with %s equal to %q", e.text, value)
+			failure = failure.Notef(diag.Pos{}, "with %s equal to %q", e.text, value)
 		}
 	}
 	if offset, ok := nearestLine(m.input.body[within.start:within.end], want.String()); ok {
-		failure.Notef(m.input.at(within.start+offset), "the nearest line is this one")
+		failure = failure.Notef(m.input.at(within.start+offset), "the nearest line is this one")
 	}
 	return failure
 }

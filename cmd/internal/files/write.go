@@ -52,8 +52,10 @@ func Stream(w io.Writer, emit func(io.Writer) error) error {
 // replace writes a file beside target and moves it into place. It does not use
 // atomic.WriteFile, which waits for the disk and ignores the umask.
 func replace(ctx context.Context, target string, old fs.FileInfo, emit func(io.Writer) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
+	select {
+	case <-ctx.Done(): // asking also has the command catch signals, before there is a file to remove
+		return ctx.Err()
+	default:
 	}
 	dir, _ := filepath.Split(target)
 	f, err := os.OpenFile(fmt.Sprintf("%s.mirra-%x", dir, rand.Uint64()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
