@@ -1,0 +1,168 @@
+package check
+
+import "slices"
+
+// While a thread is parked its vector registers stand still, but the wave goes
+// on and changes the scalar ones. So a demand that concerns the thread splits
+// where it resumes: its per-thread parts go back through the zone unchanged, and
+// its per-wave parts along every path that the wave can have taken meanwhile.
+
+// leafKinds reports whether two values involve per-thread and per-wave locs.
+func (c *checker) leafKinds(values ...value) (perThread, perWave bool) {
+	for _, v := range values {
+		switch v.kind() {
+		case incoming:
+			perThread, perWave = perThread || c.perThread[v.loc()], perWave || !c.perThread[v.loc()]
+		case computed:
+			thread, wave := c.leafKinds(c.term(v).args...)
+			perThread, perWave = perThread || thread, perWave || wave
+		}
+	}
+	return perThread, perWave
+}
+
+// mayDiffer reports whether the threads that a segment resumes need a proof of their own.
+func (c *checker) mayDiffer(resumer int32, perWave bool) bool {
+	return perWave || slices.ContainsFunc(c.resumed[resumer], func(z *zone) bool { return z.differs })
+}
+
+// followParked carries a demand from the exec write that resumes threads to
+// those that parked them.
+func (c *checker) followParked(d demand) {
+	for _, z := range c.resumed[d.segment] {
+		// A side that depends on the wave's path equals nothing.
+		back := func(v, unknown value) value {
+			return c.substitute(v, func(leaf value) value {
+				if origins := c.trace(z, d.segment, leaf); len(origins) == 1 {
+					return origins[0]
+				} else if len(origins) == 0 {
+					return undefined
+				}
+				return unknown
+			})
+		}
+		after := back(d.after, junk)
+		befores := []value{back(d.before, result)}
+		if d.before.kind() == incoming && c.perThread[d.before.loc()] {
+			befores = c.trace(z, d.segment, d.before) // PHIs may give it several
+		}
+		use := d.use
+		if after != d.after || len(befores) != 1 || befores[0] != d.before || c.zoneWrites(z, d.after) {
+			var why *detail
+			use, why = c.withDetail(d.use)
+			why.zone, why.resumer, why.parked = z, d.segment, d.after
+		}
+		after, _ = c.atEnd(z.parker, after)
+		for _, before := range befores {
+			before, _ = c.atEnd(z.parker, before)
+			c.equate(claim{before, after, z.parker}, use, true)
+		}
+	}
+}
+
+// zoneWrites reports whether an active thread would change v in a zone.
+func (c *checker) zoneWrites(z *zone, v value) bool {
+	return slices.ContainsFunc(z.segments, func(s int32) bool {
+		end, _ := c.atEnd(s, v)
+		return end != v
+	})
+}
+
+// A tracer holds the scratch space of trace.
+type tracer struct {
+	origins []value
+	steps   []step
+	seen    []traceMark // by segment
+	more    []step      // segments that were reached with a second value
+	traces  int32
+}
+
+// A step is a value at the end of a segment.
+type step struct {
+	segment int32
+	value   value
+}
+
+type traceMark struct {
+	trace int32
+	value value
+}
+
+// trace returns what a loc's value, where a zone's threads resume, may have been
+// where they were parked. It leaves out undefined. The result is valid until the
+// next call.
+func (c *checker) trace(z *zone, resumer int32, leaf value) []value {
+	within := z.segments
+	if !c.perThread[leaf.loc()] {
+		within = c.region(z, resumer)
+	}
+	if c.seen == nil {
+		c.seen = make([]traceMark, len(c.segments))
+	}
+	c.traces++
+	c.origins, c.more, c.steps = c.origins[:0], c.more[:0], append(c.steps[:0], step{resumer, leaf})
+	found := func(v value) {
+		if !slices.Contains(c.origins, v) {
+			c.origins = append(c.origins, v)
+		}
+	}
+	for len(c.steps) > 0 {
+		at := pop(&c.steps)
+		v, _ := c.atEnd(at.segment, at.value)
+		if c.perThread[at.value.loc()] && v != undefined && !c.segments[at.segment].isEdge {
+			v = at.value
+		}
+		switch v.kind() {
+		case undefined:
+		case constant:
+			found(v)
+		case incoming:
+			for _, l := range c.linksInto(at.segment) {
+				if l.from == z.parker {
+					found(v)
+				}
+				if _, ok := slices.BinarySearch(within, l.from); ok && l.from != resumer && c.firstVisit(step{l.from, v}) {
+					c.steps = append(c.steps, step{l.from, v})
+				}
+			}
+		default: // made while the thread was parked: two origins that never agree
+			return append(c.origins[:0], result, junk)
+		}
+	}
+	return c.origins
+}
+
+func (t *tracer) firstVisit(s step) bool {
+	switch mark := &t.seen[s.segment]; {
+	case mark.trace != t.traces:
+		*mark = traceMark{t.traces, s.value}
+	case mark.value == s.value || slices.Contains(t.more, s):
+		return false
+	default:
+		t.more = append(t.more, s)
+	}
+	return true
+}
+
+// region returns the segments that the wave can run while a zone's threads wait for a resumer.
+func (c *checker) region(z *zone, resumer int32) []int32 {
+	if region, ok := z.regions[resumer]; ok {
+		return region
+	}
+	c.walks++
+	var region []int32
+	for next := []int32{z.parker + 1}; len(next) > 0; {
+		if s := pop(&next); c.visited[s] != c.walks {
+			c.visited[s], region = c.walks, append(region, s)
+			if s != resumer {
+				next = c.successors(next, s, false)
+			}
+		}
+	}
+	slices.Sort(region)
+	if z.regions == nil {
+		z.regions = map[int32][]int32{}
+	}
+	z.regions[resumer] = region
+	return region
+}

@@ -1,0 +1,291 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+)
+
+// A claim says that two values are equal when a segment begins.
+type claim struct {
+	before, after value
+	segment       int32
+}
+
+// A demand is a claim that waits for its proof.
+type demand struct {
+	claim
+	use  int32 // in prover.uses
+	next int32 // 1 + the previous demand about the same loc
+}
+
+// A use is the reason for a demand, kept to word a fault.
+type use struct {
+	before, after  *mir.Instr
+	detail         *detail
+	operand, dword int32
+	unit           isa.Unit // for the kinds that have no operand in AFTER
+	kind           useKind
+}
+
+type useKind uint8
+
+const (
+	operand    useKind = iota
+	implied            // a register that the instruction reads without naming it
+	killed             // an operand of BEFORE's KILL
+	hintPlaced         // before is a strict hint, and after the next anchor
+	hintKept           // the same, later in the value's life
+)
+
+// A detail is what the proof learnt on its way from a use.
+type detail struct {
+	found   value // the value that AFTER turned out to have, or zero
+	foundIn int32
+	zone    *zone // the demand is for the threads that this zone parks
+	resumer int32
+	parked  value // AFTER's side of it when they resume
+}
+
+// A choice is a demand that any one of several values in AFTER meets.
+type choice struct {
+	before  value
+	after   []value
+	segment int32
+	use     use
+}
+
+// A fault is a claim that is false.
+type fault struct {
+	claim
+	use     int32
+	atEntry bool // it reached the start of the function
+}
+
+// A prover holds the demands. They are filed under a loc, so that all that
+// concern one value are proved in one walk.
+type prover struct {
+	demands []demand
+	latest  []int32 // by loc: 1 + the latest demand that waits
+	waiting []loc
+	uses    []use
+	choices []choice
+	parked  []demand       // each at the end of a segment that resumes threads
+	derived map[claim]bool // claims that came from others, so that loops end
+	fault   *fault
+
+	visited []int32 // by segment: the latest walk that reached its start
+	walks   int32
+	stack   []int32
+	tracer
+}
+
+// require demands that two values are equal at this point of the current segment.
+func (c *checker) require(before, after value, u use) {
+	s := c.current()
+	if before == after || before == undefined || !c.reachable[c.block] {
+		return
+	}
+	if before.kind() == incoming {
+		if i := c.latest[before.loc()]; i > 0 && c.demands[i-1].claim == (claim{before, after, s}) {
+			return
+		}
+	}
+	c.equate(claim{before, after, s}, c.addUse(u), false)
+}
+
+// requireAny demands that one of several values equals before.
+func (c *checker) requireAny(before value, after []value, u use) {
+	switch {
+	case before == undefined || !c.reachable[c.block] || slices.Contains(after, before):
+	case len(after) == 0:
+		c.require(before, junk, u)
+	case len(after) == 1:
+		c.require(before, after[0], u)
+	default:
+		c.choices = append(c.choices, choice{before, slices.Clone(after), c.current(), u})
+	}
+}
+
+func (c *checker) addUse(u use) int32 {
+	c.uses = append(c.uses, u)
+	return int32(len(c.uses) - 1)
+}
+
+// withDetail returns a copy of a use, with a detail that the caller may change.
+func (c *checker) withDetail(i int32) (int32, *detail) {
+	u, d := c.uses[i], new(detail)
+	if u.detail != nil {
+		*d = *u.detail
+	}
+	u.detail = d
+	return c.addUse(u), d
+}
+
+// equate settles a claim about values within a segment, or files it as a demand.
+func (c *checker) equate(cl claim, use int32, isDerived bool) {
+	b, a := cl.before, cl.after
+	var about loc
+	switch {
+	case b == a || b == undefined:
+		return
+	case b.kind() == computed && a.kind() == computed:
+		c.equateTerms(cl, use)
+		return
+	case b.kind() == incoming:
+		about = b.loc()
+		if a != junk && !c.predatesSegment(a) {
+			// Nothing from before the segment equals this, so BEFORE's lane must be undefined.
+			var d *detail
+			use, d = c.withDetail(use)
+			d.found, d.foundIn, cl.after = a, cl.segment, junk
+		}
+	case a.kind() == incoming && c.predatesSegment(b):
+		about = a.loc()
+	default:
+		c.refute(fault{claim: cl, use: use})
+		return
+	}
+	if isDerived && !c.isNew(cl) {
+		return
+	}
+	if c.latest[about] == 0 {
+		c.waiting = append(c.waiting, about)
+	}
+	c.demands = append(c.demands, demand{cl, use, c.latest[about]})
+	c.latest[about] = int32(len(c.demands))
+}
+
+// predatesSegment reports whether v means something at the start of its segment.
+func (c *checker) predatesSegment(v value) bool {
+	return v.kind() == incoming || v.kind() == constant || v.kind() == computed && c.term(v).size <= maxTermSize
+}
+
+func (p *prover) isNew(cl claim) bool {
+	if p.derived == nil {
+		p.derived = map[claim]bool{}
+	}
+	n := len(p.derived)
+	p.derived[cl] = true
+	return len(p.derived) > n
+}
+
+func (p *prover) refute(f fault) {
+	if p.fault == nil {
+		p.fault = &f
+	}
+}
+
+// prove meets every demand, or reports the first that fails.
+func (c *checker) prove() {
+	c.visited = make([]int32, len(c.segments))
+	c.drain()
+	for i := 0; i < len(c.choices) && c.fault == nil; i++ {
+		c.choose(c.choices[i])
+	}
+	if c.fault != nil {
+		c.fail(c.explain(c.fault))
+	}
+}
+
+// drain follows parked threads last, so that exec is blamed only for a fault
+// that plain data flow does not have.
+func (c *checker) drain() {
+	for len(c.waiting)+len(c.parked) > 0 && c.fault == nil {
+		for i := 0; i < len(c.waiting) && c.fault == nil; i++ {
+			c.proveAbout(c.waiting[i])
+		}
+		if c.fault != nil {
+			return
+		}
+		c.waiting = c.waiting[:0]
+		for _, d := range c.parked {
+			c.followParked(d)
+		}
+		c.parked = c.parked[:0]
+	}
+}
+
+func (c *checker) choose(ch choice) {
+	use := c.addUse(ch.use)
+	for _, after := range ch.after {
+		if c.fault != nil { // of the previous candidate, whose claims no longer count as proved
+			for _, l := range c.waiting {
+				c.latest[l] = 0
+			}
+			c.fault, c.derived, c.waiting, c.parked = nil, nil, c.waiting[:0], c.parked[:0]
+		}
+		c.equate(claim{ch.before, after, ch.segment}, use, false)
+		if c.drain(); c.fault == nil {
+			return
+		}
+	}
+}
+
+// proveAbout proves the demands filed under a loc, one pair of values at a time.
+func (c *checker) proveAbout(l loc) {
+	list := c.latest[l]
+	c.latest[l] = 0
+	for list != 0 && c.fault == nil {
+		pair, others := c.demands[list-1].claim, int32(0)
+		c.walks++
+		for list != 0 {
+			i, d := list, c.demands[list-1]
+			if list = d.next; d.before == pair.before && d.after == pair.after {
+				c.walk(d)
+			} else {
+				c.demands[i-1].next, others = others, i
+			}
+		}
+		list = others
+	}
+}
+
+// walk carries a demand backwards through the segments that change neither side.
+func (c *checker) walk(d demand) {
+	if c.visited[d.segment] == c.walks {
+		return
+	}
+	c.visited[d.segment] = c.walks
+	perThread, perWave := c.leafKinds(d.before, d.after)
+	var untouched quiet
+	stack := append(c.stack[:0], d.segment)
+	for len(stack) > 0 {
+		s := pop(&stack)
+		if s == c.spans[0].first && !c.holdsAtEntry(d.claim) {
+			c.refute(fault{claim{d.before, d.after, s}, d.use, true})
+		}
+		for _, l := range c.linksInto(s) {
+			if perThread && l.idle {
+				continue
+			}
+			if perThread && l.resumes && c.mayDiffer(l.from, perWave) {
+				c.parked = append(c.parked, demand{claim: claim{d.before, d.after, l.from}, use: d.use})
+			}
+			if !untouched.has(l.from) {
+				b, qb := c.atEnd(l.from, d.before)
+				a, qa := c.atEnd(l.from, d.after)
+				if b != d.before || a != d.after {
+					c.equate(claim{b, a, l.from}, d.use, true)
+					continue
+				}
+				untouched = quiet{max(qb.lo, qa.lo), min(qb.hi, qa.hi)}
+			}
+			if c.visited[l.from] != c.walks {
+				c.visited[l.from], stack = c.walks, append(stack, l.from)
+			}
+		}
+	}
+	c.stack = stack
+}
+
+// holdsAtEntry reports whether a claim is true when the function begins, where
+// only the physical registers have values.
+func (c *checker) holdsAtEntry(cl claim) bool {
+	if cl.before.kind() != incoming {
+		return false
+	}
+	unit := cl.before.loc() - c.before.units
+	return int(unit) >= isa.NumUnits || cl.after == incoming|value(unit)
+}
