@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -114,25 +113,11 @@ func (s *session) runBudget(ctx context.Context, c *cli.Command) error {
 		}
 	}
 	return s.write(ctx, c.String("o"), func(w io.Writer) error {
-		switch format {
-		case "ir":
+		if format == "ir" {
 			_, err := in.file.WriteTo(w)
 			return err
-		case "json":
-			encoder := json.NewEncoder(w)
-			encoder.SetEscapeHTML(false)
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(struct {
-				Schema    int             `json:"schema"`
-				Functions []budget.Report `json:"functions"`
-			}{1, reports})
 		}
-		for i := range reports {
-			if _, err := io.WriteString(w, reports[i].String()); err != nil {
-				return err
-			}
-		}
-		return nil
+		return writeReports(w, format, reports)
 	})
 }
 
