@@ -91,7 +91,9 @@ type checker struct {
 func run(before, after *mir.Func, file *regfile.File, recomputed func(*isa.Opcode) bool) *checker {
 	c := &checker{file: file, recomputed: recomputed, reachable: reachableBlocks(before)}
 	c.layOut(before, after)
-	c.readable, c.writable = file.Usable, file.Usable
+	c.readable = file.Usable
+	c.readable.Add(isa.VCCHi) // llc hands it out in wave32 too
+	c.writable = c.readable
 	for _, phase := range []func(){c.findHints, c.findCarriers, c.runBlocks, c.linkSegments, c.checkFrame, c.checkWholeWave, c.findZones, c.prove} {
 		if phase(); c.err != nil {
 			break

@@ -118,7 +118,7 @@ func (c *checker) checkRegister(b, a *mir.Instr, i int) {
 		bank := u.Bank()
 		if reserved, ok := c.file.Reservation(r); ok {
 			c.failOperand(b, a, i, "%s is reserved for %s", r, reserved.Purpose)
-		} else if !u.General() || u.IsVCC() {
+		} else if !u.General() {
 			c.failOperand(b, a, i, "%s is not an allocatable register", r)
 		} else if u.Index() >= c.after.Target.Regs[bank] {
 			c.failOperand(b, a, i, "%s has no register %s", c.after.Target.Name, u)

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/urfave/cli/v3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/regalloc/budget"
+	"github.com/mirra-project/mirra/regalloc/check"
+)
+
+func (s *session) checkCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "check",
+		Usage:     "prove that an allocation computes what its input does",
+		ArgsUsage: "BEFORE.mir AFTER.mir",
+		Description: describe("Follows every value through both files, on every path and under every exec mask, and checks\n"+
+			"register classes, ceilings and strict hints. AFTER may come from mirra or from llc.\n"+
+			"It prints nothing if all is well, and else the first fault of each function.",
+			"mirra check kernel.mir kernel.alloc.mir",
+			"llc -start-before=greedy -stop-after=virtregrewriter,2 kernel.mir -o - | mirra check kernel.mir -"),
+		Flags:  budgetFlags(),
+		Action: s.runCheck,
+	}
+}
+
+func (s *session) runCheck(_ context.Context, c *cli.Command) error {
+	args, err := operands(c, "BEFORE.mir", "AFTER.mir")
+	if err != nil {
+		return err
+	}
+	if args[0] == "-" && args[1] == "-" {
+		return usagef("only one of the two files can be standard input")
+	}
+	var modules [2]*mir.Module
+	var errs [2]error
+	var readers errgroup.Group
+	for i, name := range args {
+		readers.Go(func() error {
+			errs[i] = diag.Guard(&name, "reading", func() error {
+				src, err := s.read(name)
+				if err == nil {
+					modules[i], err = mir.Parse(src, mir.Options{CPU: c.String("mcpu"), Triple: c.String("mtriple")})
+				}
+				return err
+			})
+			return errs[i]
+		})
+	}
+	if readers.Wait() != nil {
+		return errors.Join(errs[:]...)
+	}
+	return checkModules(modules[0], modules[1], budgetOptions(c))
+}
+
+// checkModules pairs functions by name, and returns the first fault of each.
+func checkModules(before, after *mir.Module, opt budget.Options) error {
+	allocated := make(map[string]*mir.Func, len(after.Funcs))
+	for _, f := range after.Funcs {
+		allocated[f.Name] = f
+	}
+	faults := make([]error, len(before.Funcs))
+	err := before.Each(func(i int, f *mir.Func) error {
+		result := allocated[f.Name]
+		if result == nil {
+			faults[i] = diag.Errorf(f.Pos(), "function %q is missing from %s", f.Name, after.Source.Name)
+			return nil
+		}
+		limits, err := budget.For(f.Target, f.IR, opt)
+		if err == nil {
+			faults[i] = diag.Guard(&f.Name, "check", func() error {
+				f.Repair()
+				result.Repair()
+				return check.Func(f, result, limits)
+			})
+		}
+		return err
+	})
+	for _, f := range before.Funcs {
+		delete(allocated, f.Name)
+	}
+	for _, f := range after.Funcs {
+		if allocated[f.Name] != nil {
+			faults = append(faults, diag.Errorf(f.Pos(), "function %q is not in %s", f.Name, before.Source.Name))
+		}
+	}
+	return errors.Join(append(faults, err)...)
+}
