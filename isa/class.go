@@ -27,7 +27,7 @@ type Span struct{ First, Last, Step int }
 
 // Has reports whether n is in s.
 func (s Span) Has(n int) bool {
-	return s.Step > 0 && s.First <= n && n <= s.Last && (n-s.First)%s.Step == 0
+	return s.Step > 0 && s.First <= n && n <= s.Last && (s.Step == 1 || uint32(n-s.First)%uint32(s.Step) == 0)
 }
 
 // LookupClass returns the class with this lower-case name, or nil.

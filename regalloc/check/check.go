@@ -25,6 +25,8 @@ package check
 
 import (
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -45,7 +47,7 @@ func Func(before, after *mir.Func, limits budget.Limits) error {
 	if exact.err == nil {
 		return nil
 	}
-	if exact.hints != nil {
+	if exact.hasHints {
 		return exact.err // a hint binds the instructions that read it, so none may move
 	}
 
@@ -69,7 +71,8 @@ func Func(before, after *mir.Func, limits budget.Limits) error {
 type checker struct {
 	before, after side
 	file          *regfile.File
-	reachable     []bool // by block
+	stackPointer  isa.Reg // zero if the header names none
+	reachable     []bool  // by block
 
 	machine
 	graph
@@ -84,22 +87,66 @@ type checker struct {
 	// recomputed says which opcodes AFTER may delete and repeat. Nil means none.
 	recomputed func(*isa.Opcode) bool
 
-	err      *diag.Diagnostic // the first fault
-	unpaired bool             // the fault is an anchor that only one version has
+	verdict
 }
 
-func run(before, after *mir.Func, file *regfile.File, recomputed func(*isa.Opcode) bool) *checker {
-	c := &checker{file: file, recomputed: recomputed, reachable: reachableBlocks(before)}
+// A verdict is the outcome of one attempt.
+type verdict struct {
+	err      *diag.Diagnostic // the first fault
+	unpaired bool             // the fault is an anchor that only one version has
+	hasHints bool
+}
+
+// spareCheckers holds the tables of finished proofs, since those indexed by
+// register would otherwise cost a small function more than its proof.
+var spareCheckers sync.Pool
+
+func run(before, after *mir.Func, file *regfile.File, recomputed func(*isa.Opcode) bool) verdict {
+	c, _ := spareCheckers.Get().(*checker)
+	if c == nil {
+		c = new(checker)
+	}
+	c.file, c.recomputed, c.reachable = file, recomputed, reachableBlocks(before)
+	c.stackPointer = namedRegister(after, "stackPtrOffsetReg")
 	c.layOut(before, after)
 	c.readable = file.Usable
 	c.readable.Add(isa.VCCHi) // llc hands it out in wave32 too
 	c.writable = c.readable
-	for _, phase := range []func(){c.findHints, c.findCarriers, c.runBlocks, c.linkSegments, c.checkFrame, c.checkWholeWave, c.findZones, c.prove} {
+	for _, phase := range []func(){
+		c.findHints, c.findCarriers, c.runBlocks, c.linkSegments, c.checkFrame,
+		c.checkWholeWave, c.findZones, c.findShortcuts, c.prove,
+	} {
 		if phase(); c.err != nil {
 			break
 		}
 	}
-	return c
+	v := c.verdict
+	v.hasHints = c.hints != nil
+	c.recycle()
+	return v
+}
+
+// recycle keeps the memory of c's tables, and nothing else.
+func (c *checker) recycle() {
+	clear(c.segments)
+	clear(c.uses)
+	*c = checker{
+		before:  side{lanes: c.before.lanes},
+		machine: machine{cells: c.cells, perThread: c.perThread, touched: c.touched[:0]},
+		graph: graph{segments: c.segments[:0], spans: c.spans, links: c.links[:0], firstLink: c.firstLink[:0],
+			changes: c.changes[:0], firstChange: c.firstChange, unsorted: c.unsorted[:0], shortcuts: c.shortcuts},
+		prover: prover{demands: c.demands[:0], latest: c.latest, waiting: c.waiting[:0], uses: c.uses[:0], visited: c.visited},
+	}
+	spareCheckers.Put(c)
+}
+
+// resized returns n zeros, in the memory of table if it has room.
+func resized[T any](table []T, n int) []T {
+	if n > cap(table) {
+		return make([]T, n)
+	}
+	clear(table[:n])
+	return table[:n]
 }
 
 // fail records a fault, unless there is one already.
@@ -123,10 +170,8 @@ func sameOutline(before, after *mir.Func) *diag.Diagnostic {
 			after.Name, len(after.Blocks), len(before.Blocks))
 	}
 	for _, key := range [...]string{"stackPtrOffsetReg", "frameOffsetReg", "scratchRSrcReg"} {
-		if was, ok := namedRegister(before, key); ok {
-			if is, _ := namedRegister(after, key); is != was {
-				return differs("%s is no longer %s", key, was.MIR())
-			}
+		if was := namedRegister(before, key); was.Width > 0 && namedRegister(after, key) != was {
+			return differs("%s is no longer %s", key, was.MIR())
 		}
 	}
 	for i, b := range before.Blocks {
@@ -139,15 +184,13 @@ func sameOutline(before, after *mir.Func) *diag.Diagnostic {
 	return nil
 }
 
-// namedRegister returns the register under a key of machineFunctionInfo, unless
-// it is absent or a placeholder.
-func namedRegister(f *mir.Func, key string) (isa.Reg, bool) {
-	name := f.Info(key)
-	if name == "" {
-		return isa.Reg{}, false
+// namedRegister returns the register under a key of machineFunctionInfo, or the
+// zero Reg if it is absent or a placeholder.
+func namedRegister(f *mir.Func, key string) isa.Reg {
+	if r, ok := isa.ParseReg(strings.TrimPrefix(f.Info(key), "$")); ok && r.Base.General() {
+		return r
 	}
-	r, ok := isa.ParseReg(name[1:])
-	return r, ok && r.Width > 0 && r.Base.General()
+	return isa.Reg{}
 }
 
 func reachableBlocks(f *mir.Func) []bool {

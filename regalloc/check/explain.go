@@ -80,9 +80,9 @@ func (c *checker) maker(v value) *mir.Instr {
 	if v.kind() == computed {
 		return c.term(v).in
 	}
-	serial := int((v - v.kind()) >> dwordBits)
+	serial := int((v-v.kind())>>dwordBits) - 1
 	for _, b := range c.after.Blocks {
-		if serial < len(b.Instrs) {
+		if 0 <= serial && serial < len(b.Instrs) {
 			return b.Instrs[serial]
 		}
 		serial -= len(b.Instrs)
@@ -108,7 +108,7 @@ func (c *checker) explain(f *fault) *diag.Diagnostic {
 		reason, culprit := c.describeFound(f)
 		d = diag.Errorf(pos, "%s%s", problem, reason)
 		if culprit != nil && culprit != u.after {
-			d.Notef(c.after.position(culprit, -1), "that is here")
+			d.Notef(c.after.position(culprit, -1), "that %s is here", culprit.Op.Name)
 		}
 	}
 	switch u.kind {
@@ -133,7 +133,7 @@ func (c *checker) describeUse(u use, segment int32) (pos diag.Pos, problem, want
 	switch u.kind {
 	case operand:
 		pos = c.after.position(u.after, int(u.operand))
-		problem = fmt.Sprintf("%s does not hold %s", u.after.Ops[u.operand].Phys.Base+isa.Unit(u.dword), wanted)
+		problem = fmt.Sprintf("%s does not hold %s", u.register(), wanted)
 	case killed:
 		problem = fmt.Sprintf("no KILL keeps %s alive up to here", wanted)
 	case hintPlaced:
@@ -159,16 +159,21 @@ func (c *checker) describeFound(f *fault) (string, *mir.Instr) {
 		in := c.maker(v)
 		return fmt.Sprintf(": it holds a result of %s (line %d)%s", in.Op.Name, in.Line, path), in
 	case incoming:
+		source := ": it comes from " + c.locName(v.loc()) + ", which"
+		if u := c.uses[f.use]; v.loc() == loc(u.register()) {
+			source = ": it"
+		}
 		if f.atEntry {
-			return fmt.Sprintf(": it comes from %s, which nothing sets on a path from the function's entry", c.locName(v.loc())), nil
+			return source + " is never set to that value on a path from the function's entry", nil
 		}
-		if in := c.maker(f.before); f.before.kind() == result && f.before != result {
-			return fmt.Sprintf(": it comes from %s, which is older than that value, a result of %s (line %d)%s", c.locName(v.loc()), in.Op.Name, in.Line, path), in
+		if k := f.before.kind(); k == result && f.before != result {
+			in := c.maker(f.before)
+			return fmt.Sprintf("%s is not written after %s (line %d) makes that value%s", source, in.Op.Name, in.Line, path), in
 		}
-		return fmt.Sprintf(": it comes from %s, which is older than that value%s", c.locName(v.loc()), path), nil
+		return source + " is not written after that value is made" + path, nil
 	}
 	switch in := c.maker(f.after); {
-	case f.after == junk && c.uses[f.use].kind == killed || in == nil:
+	case in == nil:
 		return "", nil
 	case in.Op.Is(isa.Call):
 		return fmt.Sprintf(": the call at line %d clobbers it%s", in.Line, path), in

@@ -44,10 +44,12 @@ type graph struct {
 	links     []link
 	firstLink []int32 // by segment
 
-	changes     []change // sorted by loc, then segment, once the segments are linked
+	changes     []change // sorted by loc, then segment
 	firstChange []int32  // by loc
+	unsorted    []change
 
-	resumed map[int32][]*zone // by the segment whose exec write resumes them
+	shortcuts []shortcut        // by segment
+	resumed   map[int32][]*zone // by the segment whose exec write resumes them
 }
 
 // current returns the number of the segment being run.
@@ -55,11 +57,13 @@ func (g *graph) current() int32 { return int32(len(g.segments)) }
 
 func (g *graph) linksInto(s int32) []link { return g.links[g.firstLink[s]:g.firstLink[s+1]] }
 
+func (g *graph) changesOf(l loc) []change { return g.changes[g.firstChange[l]:g.firstChange[l+1]] }
+
 // endSegment files what the segment changed, if anything follows it, and clears the machine.
 func (c *checker) endSegment(s segment, followed bool) {
 	for _, l := range c.touched {
 		if v := c.cells[l]; followed && v != incoming|value(l) {
-			c.changes = append(c.changes, change{l, c.current(), v})
+			c.unsorted = append(c.unsorted, change{l, c.current(), v})
 			s.movesVectors = s.movesVectors || c.perThread[l] && v < undefined
 		}
 		c.cells[l] = 0
@@ -69,7 +73,7 @@ func (c *checker) endSegment(s segment, followed bool) {
 
 // linkSegments builds the edges between reachable segments, and indexes the changes.
 func (c *checker) linkSegments() {
-	c.firstLink, c.links = make([]int32, 0, len(c.segments)+1), make([]link, 0, 2*len(c.segments))
+	c.firstLink, c.links = slices.Grow(c.firstLink, len(c.segments)+1), slices.Grow(c.links, 2*len(c.segments))
 	begin := func() { c.firstLink = append(c.firstLink, int32(len(c.links))) }
 	from := func(s int32, pred int) {
 		if c.reachable[pred] {
@@ -103,19 +107,18 @@ func (c *checker) linkSegments() {
 
 // sortChanges is a counting sort. Each loc's changes are in segment order already.
 func (c *checker) sortChanges() {
-	first := make([]int32, len(c.cells)+2)
-	for _, ch := range c.changes {
+	first := resized(c.firstChange, len(c.cells)+2)
+	for _, ch := range c.unsorted {
 		first[ch.loc+2]++
 	}
 	for l := 2; l < len(first); l++ {
 		first[l] += first[l-1]
 	}
-	sorted := make([]change, len(c.changes))
-	for _, ch := range c.changes {
-		sorted[first[ch.loc+1]] = ch
+	c.changes, c.firstChange = slices.Grow(c.changes, len(c.unsorted))[:len(c.unsorted)], first
+	for _, ch := range c.unsorted {
+		c.changes[first[ch.loc+1]] = ch
 		first[ch.loc+1]++
 	}
-	c.changes, c.firstChange = sorted, first
 }
 
 // A quiet span is the segments strictly between two that write a loc.
@@ -134,9 +137,16 @@ func (c *checker) atEnd(s int32, v value) (value, quiet) {
 			return leaf
 		}), quiet{}
 	case incoming:
-		changes := c.changes[c.firstChange[v.loc()]:c.firstChange[v.loc()+1]]
-		i, found := slices.BinarySearchFunc(changes, s, func(ch change, s int32) int { return int(ch.segment - s) })
-		if found {
+		changes := c.changesOf(v.loc())
+		i, end := 0, len(changes)
+		for i < end { // by hand: this search is the hottest line of the proof
+			if middle := (i + end) >> 1; changes[middle].segment < s {
+				i = middle + 1
+			} else {
+				end = middle
+			}
+		}
+		if i < len(changes) && changes[i].segment == s {
 			return changes[i].value, quiet{}
 		}
 		if i > 0 {

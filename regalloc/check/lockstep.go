@@ -12,9 +12,9 @@ import (
 // each one changes, and the demands on each one's entry.
 func (c *checker) runBlocks() {
 	blocks, instrs := len(c.before.Blocks), c.before.NumInstrs()
-	c.segments, c.spans = make([]segment, 0, 2*blocks), make([]blockSpan, blocks)
+	c.segments, c.spans = slices.Grow(c.segments, 2*blocks), resized(c.spans, blocks)
 	if blocks > 1 {
-		c.changes, c.demands, c.uses = make([]change, 0, 2*instrs), make([]demand, 0, instrs/2), make([]use, 0, instrs/2)
+		c.unsorted, c.demands, c.uses = slices.Grow(c.unsorted, instrs), slices.Grow(c.demands, instrs/4), slices.Grow(c.uses, instrs/4)
 	}
 	for i := 0; i < blocks && c.err == nil; i++ {
 		c.runBlock(c.before.Blocks[i], c.after.Blocks[i])
@@ -254,7 +254,7 @@ func (c *checker) runPHI(b *mir.Block, in *mir.Instr, edges int32) {
 			if int(d) < len(values) {
 				v = values[d]
 			}
-			c.changes = append(c.changes, change{first + d, edges + int32(edge), v})
+			c.unsorted = append(c.unsorted, change{first + d, edges + int32(edge), v})
 		}
 	}
 	for i := 2; i < len(in.Ops); i += 2 {

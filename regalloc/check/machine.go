@@ -45,12 +45,13 @@ type machine struct {
 	perThread []bool  // by loc: each thread has its own, written only while it is active
 	touched   []loc
 	block     int // the index of the block being run
-	serial    int // of AFTER's current instruction, counted through the function
+	serial    int // of AFTER's current instruction, counted from 1 through the function
 }
 
 func (c *checker) layOut(before, after *mir.Func) {
 	c.after = side{Func: after, isAfter: true} // first, so that its units are their own locs
-	c.before = side{Func: before, units: loc(isa.NumUnits), lanes: make([]loc, len(before.Regs)+1)}
+	c.before = side{Func: before, units: loc(isa.NumUnits), lanes: resized(c.before.lanes, len(before.Regs)+1)}
+	c.serial = 1 // so that a bare result or junk is no instruction's
 	next := 2 * loc(isa.NumUnits)
 	for r := range before.Regs {
 		c.before.lanes[r] = next
@@ -62,10 +63,9 @@ func (c *checker) layOut(before, after *mir.Func) {
 
 	room := int(next)
 	for _, o := range after.Stack {
-		room += min(o.Size/4, isa.MaxWidth)
+		room += dwordsOf(o)
 	}
-	room = max(room, int(next))
-	c.cells, c.perThread, c.latest = make([]value, next, room), make([]bool, next, room), make([]int32, next, room)
+	c.cells, c.perThread, c.latest = resized(c.cells, room)[:next], resized(c.perThread, room)[:next], resized(c.latest, room)[:next]
 	for u := int(isa.VGPR.Unit(0)); u < isa.NumUnits; u++ {
 		c.perThread[u], c.perThread[isa.NumUnits+u] = true, true
 	}

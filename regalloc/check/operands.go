@@ -37,6 +37,9 @@ func (c *checker) checkMove(in *mir.Instr, r role) {
 	if r == spill {
 		c.checkSpill(in)
 	}
+	if r == swap && !c.after.Target.HasSwap {
+		c.failOperand(nil, in, -1, "%s has no V_SWAP_B32", c.after.Target.Name)
+	}
 }
 
 // checkOperands checks the registers that the allocator chose for a: those that

@@ -30,34 +30,39 @@ func (c *checker) mayDiffer(resumer int32, perWave bool) bool {
 // those that parked them.
 func (c *checker) followParked(d demand) {
 	for _, z := range c.resumed[d.segment] {
-		// A side that depends on the wave's path equals nothing.
-		back := func(v, unknown value) value {
-			return c.substitute(v, func(leaf value) value {
-				if origins := c.trace(z, d.segment, leaf); len(origins) == 1 {
-					return origins[0]
-				} else if len(origins) == 0 {
-					return undefined
-				}
-				return unknown
-			})
-		}
-		after := back(d.after, junk)
-		befores := []value{back(d.before, result)}
-		if d.before.kind() == incoming && c.perThread[d.before.loc()] {
-			befores = c.trace(z, d.segment, d.before) // PHIs may give it several
-		}
+		c.befores = c.appendOrigins(c.befores[:0], z, d.segment, d.before, result)
+		c.afters = c.appendOrigins(c.afters[:0], z, d.segment, d.after, junk)
 		use := d.use
-		if after != d.after || len(befores) != 1 || befores[0] != d.before || c.zoneWrites(z, d.after) {
+		if !slices.Equal(c.befores, []value{d.before}) || !slices.Equal(c.afters, []value{d.after}) || c.zoneWrites(z, d.after) {
 			var why *detail
 			use, why = c.withDetail(d.use)
 			why.zone, why.resumer, why.parked = z, d.segment, d.after
 		}
-		after, _ = c.atEnd(z.parker, after)
-		for _, before := range befores {
+		for _, before := range c.befores {
 			before, _ = c.atEnd(z.parker, before)
-			c.equate(claim{before, after, z.parker}, use, true)
+			for _, after := range c.afters {
+				after, _ = c.atEnd(z.parker, after)
+				c.equate(claim{before, after, z.parker}, use, true)
+			}
 		}
 	}
+}
+
+// appendOrigins appends what a value, where a zone's threads resume, may have
+// been where they were parked. What was made in between becomes unknown.
+func (c *checker) appendOrigins(values []value, z *zone, resumer int32, v, unknown value) []value {
+	if v.kind() == incoming {
+		return append(values, c.trace(z, resumer, v, unknown)...)
+	}
+	return append(values, c.substitute(v, func(leaf value) value {
+		switch origins := c.trace(z, resumer, leaf, unknown); len(origins) {
+		case 0:
+			return undefined
+		case 1:
+			return origins[0]
+		}
+		return unknown
+	}))
 }
 
 // zoneWrites reports whether an active thread would change v in a zone.
@@ -70,6 +75,8 @@ func (c *checker) zoneWrites(z *zone, v value) bool {
 
 // A tracer holds the scratch space of trace.
 type tracer struct {
+	befores, afters []value
+
 	origins []value
 	steps   []step
 	seen    []traceMark // by segment
@@ -88,10 +95,9 @@ type traceMark struct {
 	value value
 }
 
-// trace returns what a loc's value, where a zone's threads resume, may have been
-// where they were parked. It leaves out undefined. The result is valid until the
-// next call.
-func (c *checker) trace(z *zone, resumer int32, leaf value) []value {
+// trace is appendOrigins for one loc. It leaves out undefined. The result is
+// valid until the next call.
+func (c *checker) trace(z *zone, resumer int32, leaf, unknown value) []value {
 	within := z.segments
 	if !c.perThread[leaf.loc()] {
 		within = c.region(z, resumer)
@@ -109,8 +115,10 @@ func (c *checker) trace(z *zone, resumer int32, leaf value) []value {
 	for len(c.steps) > 0 {
 		at := pop(&c.steps)
 		v, _ := c.atEnd(at.segment, at.value)
-		if c.perThread[at.value.loc()] && v != undefined && !c.segments[at.segment].isEdge {
-			v = at.value
+		if l := at.value.loc(); c.perThread[l] && v != at.value && v != undefined && !c.segments[at.segment].isEdge {
+			if v = at.value; c.definedOnlyIn(z, l) {
+				v = undefined
+			}
 		}
 		switch v.kind() {
 		case undefined:
@@ -125,11 +133,22 @@ func (c *checker) trace(z *zone, resumer int32, leaf value) []value {
 					c.steps = append(c.steps, step{l.from, v})
 				}
 			}
-		default: // made while the thread was parked: two origins that never agree
-			return append(c.origins[:0], result, junk)
+		default:
+			return append(c.origins[:0], unknown)
 		}
 	}
 	return c.origins
+}
+
+// definedOnlyIn reports whether l is a virtual lane that no code outside a zone
+// defines. Parked threads then have nothing in it but what an earlier trip
+// round a loop left, which no allocator keeps.
+func (c *checker) definedOnlyIn(z *zone, l loc) bool {
+	lanes := c.before.lanes
+	return lanes[0] <= l && l < lanes[len(lanes)-1] && !slices.ContainsFunc(c.changesOf(l), func(ch change) bool {
+		_, inside := slices.BinarySearch(z.segments, ch.segment)
+		return !inside && ch.value != undefined
+	})
 }
 
 func (t *tracer) firstVisit(s step) bool {

@@ -29,6 +29,14 @@ type use struct {
 	kind           useKind
 }
 
+// register returns where AFTER should have the value.
+func (u use) register() isa.Unit {
+	if u.kind == operand {
+		return u.after.Ops[u.operand].Phys.Base + isa.Unit(u.dword)
+	}
+	return u.unit
+}
+
 type useKind uint8
 
 const (
@@ -179,7 +187,7 @@ func (p *prover) refute(f fault) {
 
 // prove meets every demand, or reports the first that fails.
 func (c *checker) prove() {
-	c.visited = make([]int32, len(c.segments))
+	c.visited = resized(c.visited, len(c.segments))
 	c.drain()
 	for i := 0; i < len(c.choices) && c.fault == nil; i++ {
 		c.choose(c.choices[i])
@@ -272,8 +280,12 @@ func (c *checker) walk(d demand) {
 				}
 				untouched = quiet{max(qb.lo, qa.lo), min(qb.hi, qa.hi)}
 			}
-			if c.visited[l.from] != c.walks {
-				c.visited[l.from], stack = c.walks, append(stack, l.from)
+			next := l.from
+			if untouched.has(next) && (!perThread || !perWave) {
+				next = c.skip(next, untouched)
+			}
+			if c.visited[next] != c.walks {
+				c.visited[next], stack = c.walks, append(stack, next)
 			}
 		}
 	}

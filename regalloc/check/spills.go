@@ -34,7 +34,10 @@ func (s *side) object(id int) *object {
 	return &object{StackObject: mir.StackObject{ID: id}, rank: -1}
 }
 
-func (o *object) dwords() int { return min(max(o.Size/4, 0), isa.MaxWidth) }
+func (o *object) dwords() int { return dwordsOf(o.StackObject) }
+
+// dwordsOf returns how much of an object a spill can reach.
+func dwordsOf(o mir.StackObject) int { return min(max(o.Size/4, 0), isa.MaxWidth) }
 
 func (c *checker) sameObject(before, after int) bool {
 	b, a := c.before.object(before), c.after.object(after)
@@ -57,7 +60,6 @@ func (s *side) spillRole(in *mir.Instr) role {
 func (c *checker) checkSpill(in *mir.Instr) {
 	slot, r := c.after.object(in.Ops[1].StackID()), in.Ops[0].Phys
 	offset, _ := in.Imm(3)
-	stackPointer, hasStackPointer := namedRegister(c.after.Func, "stackPtrOffsetReg")
 	switch scalar := in.Op.Is(isa.SALU); {
 	case int(r.Width) > slot.dwords():
 		c.failOperand(nil, in, 1, "%s does not fit the %d bytes of %%stack.%d", r, slot.Size, slot.ID)
@@ -71,8 +73,8 @@ func (c *checker) checkSpill(in *mir.Instr) {
 		}
 	case offset != 0:
 		c.failOperand(nil, in, 3, "a spill must start at offset 0: llc ignores the offset when it keeps the slot in AGPRs")
-	case hasStackPointer && in.Ops[2].Phys != stackPointer:
-		c.failOperand(nil, in, 2, "a spill must name the stack pointer, %s", stackPointer)
+	case c.stackPointer.Width > 0 && in.Ops[2].Phys != c.stackPointer:
+		c.failOperand(nil, in, 2, "a spill must name the stack pointer, %s", c.stackPointer)
 	}
 }
 

@@ -52,7 +52,8 @@ func (c *checker) recomputedRole(s *side, in *mir.Instr) role {
 	if op.Name == "COPY" { // to or from SCC
 		pure = isStorage(&in.Ops[0]) || in.Ops[0].Phys.Base == isa.SCC
 	}
-	if pure && c.recomputed(op) {
+	// SDWA keeps part of its result through a tied implicit operand.
+	if _, keepsPart := in.Ops[len(in.Ops)-1].TiedTo(); pure && !keepsPart && c.recomputed(op) {
 		return recomputable
 	}
 	return anchor
@@ -83,7 +84,9 @@ func (c *checker) appendTerms(values []value, s *side, in *mir.Instr) []value {
 		switch o := &in.Ops[i]; {
 		case o.IsReg():
 			t.args = c.appendValues(t.args, s, in, o)
-			c.key = strconv.AppendInt(append(c.key, '$'), int64(len(t.args)), 10)
+			// A scalar register cannot replace a vector one: few may be read at once.
+			source, _ := s.place(in, o)
+			c.key = strconv.AppendBool(strconv.AppendInt(append(c.key, '$'), int64(len(t.args)), 10), c.perThread[source])
 		case o.Kind == mir.StackRef:
 			object := s.object(o.StackID())
 			c.key, object.addressedBy = strconv.AppendInt(append(c.key, '%'), int64(object.rank), 10), in
