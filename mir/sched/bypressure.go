@@ -18,8 +18,8 @@ const (
 	gentle
 	// greedy takes the step that adds the least.
 	greedy
-	// depthFirst finishes the expression that it has begun.
-	depthFirst
+	// afresh is gentle, with graph.onDemand as the guide.
+	afresh
 )
 
 // byPressure is the policy that keeps few registers live.
@@ -78,13 +78,8 @@ func (p *byPressure) ready(s side, n int32) {
 			}
 		}
 	}
-	switch p.tactic {
-	case greedy:
+	if p.tactic == greedy {
 		class = cost
-	case depthFirst:
-		if class = math.MinInt32 / 2; cost > 0 {
-			class = -p.clock()
-		}
 	}
 	p.queue[s].push(key(class, p.distance(s, n)), n)
 }

@@ -75,6 +75,7 @@ type scheduler struct {
 
 	cut         int     // the steps of the block that the trackers have passed
 	best, trial []int32 // orders of the current stretch
+	demanded    []int32 // another, from onDemand
 	scratch     []int32
 	origin      []int32 // by line of the stretch: where it was
 	marks       []int32 // by lane

@@ -105,33 +105,50 @@ func (s *scheduler) lowerPressure(block *pressure.Block, stretch []pressure.Step
 	}
 }
 
-// search tries each tactic on the best order so far, and polishes what it gives.
+// An attempt is one run of the list scheduler.
+type attempt struct {
+	tactic tactic
+	// direction applies when both ends may be used; otherwise the pass's own does.
+	direction Direction
+}
+
+// attempts is the search's plan. On real kernels a longer one gains under 1%.
+var attempts = [...]attempt{
+	{keep, BottomUp}, {keep, TopDown}, // only to part strict hints
+	{gentle, BottomUp}, {gentle, TopDown},
+	{greedy, BottomUp}, {afresh, TopDown}, {greedy, Bidirectional},
+	{gentle, BottomUp}, {gentle, TopDown},
+}
+
+// search makes each attempt with the best order so far as its guide.
 func (s *scheduler) search(input *score) score {
 	best := *input
-	directions := []Direction{s.direction}
-	if s.direction == Bidirectional {
-		directions = []Direction{BottomUp, TopDown, Bidirectional}
-	}
-	try := func(t tactic, d Direction) {
-		s.byPressure.reset(t)
-		s.trial = s.schedule(&s.byPressure, d, s.best, s.trial)
-		if slices.Equal(s.trial, s.best) {
-			return
+	var tried [afresh + 1][Bidirectional + 1]bool // on the best order
+	for _, a := range attempts {
+		if s.opt.OnlyWhereNeeded && !best.needsHelp() {
+			break
 		}
-		c := s.measure(s.trial, nil)
-		if s.allowed(&c, input) && cmp.Or(c.compareNeeds(&best), c.comparePeaks(&best), cmp.Compare(c.area, best.area)) < 0 {
-			best, s.best, s.trial = c, s.trial, s.best
+		if s.direction != Bidirectional {
+			a.direction = s.direction
 		}
-	}
-	for _, t := range [...]tactic{keep, gentle, depthFirst, greedy, gentle} {
-		for _, d := range directions {
-			if s.opt.OnlyWhereNeeded && !best.needsHelp() {
-				return best
+		if tried[a.tactic][a.direction] || a.tactic == keep && best.collisions == 0 {
+			continue
+		}
+		guide := s.best
+		if a.tactic == afresh {
+			s.scratch = zeroed(s.scratch, len(s.steps))
+			s.demanded = s.onDemand(s.demanded, s.scratch)
+			guide = s.demanded
+		}
+		s.byPressure.reset(a.tactic)
+		if s.trial = s.schedule(&s.byPressure, a.direction, guide, s.trial); !slices.Equal(s.trial, s.best) {
+			c := s.measure(s.trial, nil)
+			if s.allowed(&c, input) && cmp.Or(c.compareNeeds(&best), c.comparePeaks(&best), cmp.Compare(c.area, best.area)) < 0 {
+				best, s.best, s.trial = c, s.trial, s.best
+				clear(tried[:])
 			}
-			if t != keep || best.collisions > 0 {
-				try(t, d)
-			}
 		}
+		tried[a.tactic][a.direction] = true
 	}
 	return best
 }
