@@ -13,9 +13,9 @@ func (m *Module) SetAttr(f *Func, key, value string) {
 	if old, ok := f.Attr(key); ok && old == value {
 		return
 	}
-	a := Attr{Key: key, Value: value, text: quote(key)}
+	a := Attr{Key: key, Value: value, text: Quote(key)}
 	if value != "" {
-		a.text += "=" + quote(value)
+		a.text += "=" + Quote(value)
 	}
 	m.RemoveAttr(f, key)
 	f.attrs, f.attrsEdited = append(slices.Clip(f.attrs), a), true
@@ -27,6 +27,44 @@ func (m *Module) RemoveAttr(f *Func, key string) {
 		f.attrs = slices.DeleteFunc(slices.Clone(f.attrs), func(a Attr) bool { return a.Key == key })
 		f.attrsEdited = true
 	}
+}
+
+// AddKeyword gives f an attribute such as alwaysinline.
+func (m *Module) AddKeyword(f *Func, keyword string) {
+	m.RemoveAttr(f, keyword)
+	f.attrs, f.attrsEdited = append(slices.Clip(f.attrs), Attr{Key: keyword, text: keyword}), true
+}
+
+type edit struct {
+	span
+	text string
+}
+
+// Replace puts text in the place of a part of f's body. Calls must come in the
+// order of the text, and must not overlap.
+func (f *Func) Replace(start, end int, text string) {
+	f.edits = append(f.edits, edit{span{start, end}, text})
+}
+
+// Attach adds metadata, such as "!dbg !7", to a definition. Call it before Replace.
+func (f *Func) Attach(metadata string) {
+	f.Replace(f.bodySpan.start-1, f.bodySpan.start-1, metadata+" ")
+}
+
+// Delete leaves f out of what WriteTo writes.
+func (f *Func) Delete() { f.deleted = true }
+
+// AddLine adds a line to the end of the module.
+func (m *Module) AddLine(line string) { m.added = append(m.added, line) }
+
+// String returns what WriteTo writes.
+func (m *Module) String() string {
+	if !m.Edited() {
+		return m.text[m.start:]
+	}
+	var b strings.Builder
+	_, _ = m.WriteTo(&b) // a Builder cannot fail
+	return b.String()
 }
 
 // AddGlobal adds the line "@name = definition", unless the name is taken.
@@ -45,7 +83,7 @@ func (m *Module) AddGlobal(name, definition string) {
 
 // Edited reports whether WriteTo would write anything but the input.
 func (m *Module) Edited() bool {
-	return m != nil && (len(m.added) > 0 || slices.ContainsFunc(m.Funcs, func(f *Func) bool { return f.attrsEdited || f.skipped }))
+	return m != nil && (len(m.added) > 0 || slices.ContainsFunc(m.Funcs, func(f *Func) bool { return f.attrsEdited || f.skipped || f.deleted || len(f.edits) > 0 }))
 }
 
 // WriteTo writes the text that Parse was given, with the edits applied.
@@ -53,6 +91,10 @@ func (m *Module) WriteTo(w io.Writer) (int64, error) {
 	out := splicer{w: w, text: m.text, at: m.start}
 	groups := newGroups{m: m, ids: map[string]int{}}
 	for _, f := range m.Funcs {
+		if f.deleted {
+			out.replace(f.whole, "")
+			continue
+		}
 		if f.skipped {
 			out.replace(f.linkage, " available_externally")
 		}
@@ -61,6 +103,9 @@ func (m *Module) WriteTo(w io.Writer) (int64, error) {
 		}
 		if f.skipped && f.comdat != (span{}) {
 			out.replace(f.comdat, "")
+		}
+		for _, e := range f.edits {
+			out.replace(e.span, e.text)
 		}
 	}
 	out.replace(span{m.tail, m.tail}, m.asLines(slices.Concat(m.added, groups.lines)))

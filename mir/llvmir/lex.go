@@ -213,8 +213,8 @@ func unescape(s string) string {
 	return b.String()
 }
 
-// quote writes s as an LLVM string.
-func quote(s string) string {
+// Quote writes s as an LLVM string.
+func Quote(s string) string {
 	b := append(make([]byte, 0, 64), '"')
 	for _, c := range []byte(s) {
 		if c < ' ' || c > '~' || c == '"' || c == '\\' {
@@ -231,5 +231,5 @@ func globalRef(name string) string {
 	if name != "" && name[0]-'0' >= 10 && nameEnd(name, 0) == len(name) {
 		return "@" + name
 	}
-	return "@" + quote(name)
+	return "@" + Quote(name)
 }

@@ -40,6 +40,10 @@ type Module struct {
 	layouts   map[string]layout
 	registers map[string]string
 	usesKnown bool
+
+	nodes      map[string]int // offset of each metadata node's definition
+	nodeFields map[string]map[string]string
+	nextNode   int
 }
 
 type span struct{ start, end int }
@@ -73,10 +77,12 @@ type Func struct {
 	bodySpan  span
 	attrs     []Attr // shared with the attribute group until edited
 	groupRefs []int
+	whole     span
+	edits     []edit // to the body, in ascending order
 
-	attrsEdited, skipped bool
-	body                 *Body
-	addressTaken         bool
+	attrsEdited, skipped, deleted bool
+	body                          *Body
+	addressTaken                  bool
 }
 
 // Func returns the function with the given name, or nil. m may be nil.

@@ -165,6 +165,7 @@ func (m *Module) parseFunc(l *lexer) error {
 	} else if err := m.skipBody(f, l); err != nil {
 		return err
 	}
+	f.whole = span{start, l.last}
 	m.Funcs = append(m.Funcs, f)
 	m.funcs[f.Name] = f
 	return nil
