@@ -1,0 +1,128 @@
+package llvm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/mirra-project/mirra/mir/diag"
+)
+
+// A Command is one run of a program.
+type Command struct {
+	Tool  string // such as "llc", or an absolute path
+	Args  []string
+	Env   []string // added to the environment
+	Stdin string
+	// Origin is the user's file that Stdin was made from. Messages name it in
+	// the place of <stdin>. If it has Text, its lines are those of Stdin.
+	Origin diag.Source
+}
+
+// A Failure is a program's refusal of its input, or its crash.
+type Failure struct {
+	Tool    string
+	Cause   error // how it ended
+	Message string
+}
+
+func (f *Failure) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("%s failed (%v):\n%s", f.Tool, f.Cause, f.Message))
+}
+
+// Run returns a program's standard output, and passes its messages on.
+func (t *Tools) Run(ctx context.Context, c Command) (string, error) {
+	stdout, stderr, err := t.Capture(ctx, c)
+	if err == nil {
+		t.Forward(stderr)
+	}
+	return stdout, err
+}
+
+// Capture returns all that a program prints. If it fails, the error is a
+// *diag.Diagnostic at a line of c.Origin, or else a *Failure.
+func (t *Tools) Capture(ctx context.Context, c Command) (stdout, stderr string, err error) {
+	path, err := t.Find(ctx, c.Tool)
+	if err != nil {
+		return "", "", err
+	}
+	var out, messages strings.Builder
+	cmd := exec.CommandContext(ctx, path, c.Args...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Dir, strings.NewReader(c.Stdin), &out, &messages
+	// Symbolizing the stack of a crash takes seconds, and the stack is not shown.
+	cmd.Env = append(append(os.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1"), c.Env...)
+	err = cmd.Run()
+	stderr = messages.String()
+	switch {
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	case err != nil:
+		err = c.failure(err, stderr)
+	}
+	return out.String(), c.rename(stderr), err
+}
+
+// Forward prints a program's messages. A warning that an earlier program gave
+// is dropped, since each stage of a compile would repeat it.
+func (t *Tools) Forward(messages string) {
+	if t.Stderr == nil || messages == "" {
+		return
+	}
+	if t.warned == nil {
+		t.warned = map[string]bool{}
+	}
+	var fresh strings.Builder
+	for line := range strings.Lines(messages) {
+		if strings.HasPrefix(line, "warning: ") || strings.Contains(line, "is not a recognized") {
+			if t.warned[line] {
+				continue
+			}
+			t.warned[line] = true
+		}
+		fresh.WriteString(line)
+	}
+	_, _ = io.WriteString(t.Stderr, fresh.String()) // nowhere to report a failure
+}
+
+func (c Command) rename(messages string) string {
+	if c.Origin.Name == "" {
+		return messages
+	}
+	return strings.ReplaceAll(messages, "<stdin>", c.Origin.Name)
+}
+
+func (c Command) failure(cause error, messages string) error {
+	messages, _, _ = strings.Cut(messages, "PLEASE submit a bug report")
+	placed := regexp.MustCompile(`(?m)<stdin>:(\d+):(\d+): (?:error: )?(.*)$`)
+	if m := placed.FindStringSubmatch(messages); m != nil && c.Origin.Text != "" && !strings.HasPrefix(m[3], "warning:") {
+		line, _ := strconv.Atoi(m[1])
+		col, _ := strconv.Atoi(m[2])
+		if text, ok := Line(c.Origin.Text, line); ok {
+			return diag.Errorf(diag.Pos{File: c.Origin.Name, Line: line, Col: min(col, len(text)+1), Source: text}, "%s", m[3])
+		}
+	}
+	if c.Origin.Name != "" { // the lines of a stage mean nothing in the user's file
+		messages = regexp.MustCompile(`<stdin>:\d+:\d+:`).ReplaceAllLiteralString(messages, "<stdin>:")
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](cause); ok {
+		cause = errors.New(exit.String())
+	}
+	return &Failure{Tool: filepath.Base(c.Tool), Cause: cause, Message: c.rename(messages)}
+}
+
+// Line returns a line of text, counting from 1, without its ending.
+func Line(text string, number int) (string, bool) {
+	for line := range strings.SplitSeq(text, "\n") {
+		if number--; number == 0 {
+			return strings.TrimSuffix(line, "\r"), true
+		}
+	}
+	return "", false
+}
