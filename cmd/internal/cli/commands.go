@@ -6,10 +6,12 @@ import "github.com/urfave/cli/v3"
 // afresh for a run, because the library keeps flag values in it.
 func (s *session) commands() []*cli.Command {
 	return []*cli.Command{
+		s.allocCommand(),
 		s.pressureCommand(),
 		s.checkCommand(),
 		s.budgetCommand(),
 		s.llcCommand(),
+		s.ccCommand(),
 		s.testCommand(),
 	}
 }

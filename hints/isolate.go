@@ -1,0 +1,220 @@
+package hints
+
+import (
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/live"
+)
+
+// Keep is the opcode of an instruction that keeps its operand alive and emits
+// no code. It never reaches the output.
+var Keep = &isa.Opcode{Name: "FAKE_USE", Traits: isa.Meta | isa.Variadic, MSBOperands: [4]int8{-1, -1, -1, -1}}
+
+// A Pin is a hint with a virtual register of its own, which lives exactly as
+// long as the hint must hold.
+type Pin struct {
+	Hint
+	Reg    mir.VReg
+	Marker *mir.Instr // a Keep of all of Reg, right after the hint
+}
+
+// Isolate returns f with each hint given a register of its own:
+//
+//	%1 = V_SCHEDULE_VGPR_B32 %0, 42, 1        %9 = COPY %0
+//	                                          FAKE_USE %9
+//	                                          %1 = COPY %9
+//	%2 = V_ADD_U32_e32 1, %1                  %2 = V_ADD_U32_e32 1, %9
+//
+// A read that only the hint reaches names the new register if it can, and
+// otherwise keeps it alive. So pinning %9 is all that a strict hint demands,
+// even outside SSA, and propagation is the removal of the two copies.
+func Isolate(f *mir.Func, hints []Hint) (*mir.Func, []Pin) {
+	f = f.Clone()
+	x := &isolator{f: f, pins: make([]Pin, len(hints)), pinOf: make(map[*mir.Instr]int32, len(hints)), firstLane: make([]int32, len(f.Regs))}
+	x.holder = make([]int32, 1)
+	for i, h := range hints {
+		x.pins[i], x.pinOf[h.Instr] = Pin{Hint: h, Reg: f.NewReg(f.Target.ClassFor(h.Bank, h.Width))}, int32(i)
+		if dst := &h.Instr.Ops[0]; dst.Kind == mir.Virtual && x.firstLane[dst.VReg()] == 0 {
+			x.firstLane[dst.VReg()] = int32(len(x.holder))
+			x.holder = append(x.holder, make([]int32, f.Regs[dst.VReg()].Class.Width)...)
+		}
+	}
+	for i, reaching := range x.soleWriters() {
+		x.rewrite(f.Blocks[i], reaching)
+	}
+	return f, x.pins
+}
+
+type isolator struct {
+	f     *mir.Func
+	pins  []Pin
+	pinOf map[*mir.Instr]int32
+	// The lanes of hinted registers are numbered from firstLane; others have 0.
+	firstLane []int32
+	holder    []int32 // for each lane, 1 + the pin that alone reaches it, or 0
+}
+
+// A write is a lane and who wrote it last: 1 + a pin, or 0 for anything else.
+type write struct{ lane, by int32 }
+
+// lanes returns the range of an operand's lanes, which is empty unless its
+// register is hinted somewhere.
+func (x *isolator) lanes(o *mir.Operand) (lo, hi int32) {
+	if o.Kind != mir.Virtual || int(o.VReg()) >= len(x.firstLane) || x.firstLane[o.VReg()] == 0 {
+		return 0, 0
+	}
+	offset, width := x.f.Lanes(o)
+	lo = x.firstLane[o.VReg()] + int32(offset)
+	return lo, lo + int32(width)
+}
+
+func (x *isolator) eachWrite(in *mir.Instr, visit func(write)) {
+	for i := range in.Ops {
+		o := in.Ops[i]
+		if !o.Is(mir.Def) {
+			continue
+		}
+		by := int32(0)
+		if in.Op.Is(isa.Hint) && i == 0 {
+			by = 1 + x.pinOf[in]
+		}
+		lo, hi := x.lanes(&o)
+		if o.Is(mir.Undef) { // it also discards the other lanes
+			o.Sub = isa.SubReg{}
+		}
+		for lane, end := x.lanes(&o); lane < end; lane++ {
+			if lo <= lane && lane < hi {
+				visit(write{lane, by})
+			} else {
+				visit(write{lane, 0})
+			}
+		}
+	}
+}
+
+// soleWriters returns, for each block, the lanes that one hint alone reaches at
+// its start.
+func (x *isolator) soleWriters() [][]write {
+	blocks := x.f.Blocks
+	facts, writers := map[write]int32{}, make([][]int32, len(x.holder))
+	var writes []write
+	last := make([]map[int32]int32, len(blocks))
+	for i, b := range blocks {
+		for _, in := range b.Instrs {
+			x.eachWrite(in, func(w write) {
+				if _, known := facts[w]; !known {
+					facts[w], writers[w.lane], writes = int32(len(writes)), append(writers[w.lane], int32(len(writes))), append(writes, w)
+				}
+				if last[i] == nil {
+					last[i] = map[int32]int32{}
+				}
+				last[i][w.lane] = facts[w]
+			})
+		}
+	}
+	problem := live.Problem{Facts: len(writes), Forward: true, Gen: make(live.Lists, len(blocks)), Kill: make(live.Lists, len(blocks))}
+	for i := range blocks {
+		for lane, fact := range last[i] { // Solve sorts its answer, so this order is unseen
+			problem.Gen[i], problem.Kill[i] = append(problem.Gen[i], fact), append(problem.Kill[i], writers[lane]...)
+		}
+	}
+	reaching, _ := live.Solve(blocks, problem)
+	sole, count := make([][]write, len(blocks)), make([]int, len(x.holder))
+	for i, list := range reaching {
+		for _, fact := range list {
+			count[writes[fact].lane]++
+		}
+		for _, fact := range list {
+			if w := writes[fact]; count[w.lane] == 1 && w.by != 0 {
+				sole[i] = append(sole[i], w)
+			}
+		}
+		for _, fact := range list {
+			count[writes[fact].lane] = 0
+		}
+	}
+	return sole
+}
+
+func (x *isolator) rewrite(b *mir.Block, reaching []write) {
+	note := func(w write) { x.holder[w.lane] = w.by }
+	clear(x.holder)
+	for _, w := range reaching {
+		note(w)
+	}
+	out, terminators := make([]*mir.Instr, 0, len(b.Instrs)+8), b.FirstTerminator()
+	for i, original := range b.Instrs {
+		canInsert := i <= terminators && !original.InBundle && original.Op.Name != "BUNDLE"
+		in := original
+		for k := 0; k < len(in.Ops) && (canInsert || i > terminators); k++ {
+			in, out = x.redirect(in, k, out, canInsert)
+		}
+		x.eachWrite(original, note)
+		if !in.Op.Is(isa.Hint) {
+			out = append(out, in)
+			continue
+		}
+		pin := &x.pins[x.pinOf[original]]
+		whole := mir.VirtualOperand(pin.Reg, isa.SubReg{}, 0)
+		pin.Marker = x.keep(in, whole)
+		out = append(out, x.f.BuildCopy(in, whole, in.Ops[1]), pin.Marker, x.f.BuildCopy(in, in.Ops[0], whole))
+	}
+	b.Instrs = out
+}
+
+// redirect makes operand k read a pin's register, or else keeps alive the pins
+// that reach its lanes.
+func (x *isolator) redirect(in *mir.Instr, k int, out []*mir.Instr, canInsert bool) (*mir.Instr, []*mir.Instr) {
+	o := &in.Ops[k]
+	lo, hi := x.lanes(o)
+	if o.Is(mir.Def | mir.Undef) {
+		return in, out
+	}
+	for lane := lo; lane < hi; {
+		by, end := x.holder[lane], lane+1
+		for end < hi && x.holder[end] == by {
+			end++
+		}
+		if by != 0 {
+			pin := &x.pins[by-1]
+			pinLo, _ := x.lanes(&pin.Instr.Ops[0])
+			part := isa.SubReg{Offset: uint8(lane - pinLo), Width: uint8(end - lane)}
+			if int(part.Width) == pin.Width {
+				part = isa.SubReg{}
+			}
+			if _, tied := o.TiedTo(); !tied && end-lane == hi-lo && x.accepts(in, k, pin, pin.Register+int(part.Offset)) {
+				in = in.Clone()
+				in.SetReg(k, mir.VirtualOperand(pin.Reg, part, o.Flags&mir.DebugUse))
+				return in, out
+			}
+			for n := lane; n < end && canInsert && !in.Op.Is(isa.Debug); n++ {
+				out = append(out, x.keep(in, mir.VirtualOperand(pin.Reg, isa.SubReg{Offset: uint8(n - pinLo), Width: 1}, 0)))
+			}
+		}
+		lane = end
+	}
+	return in, out
+}
+
+// accepts reports whether operand k can name the hinted bank at this register.
+// If it cannot, it reads a copy, as a VALU instruction does of an AGPR.
+func (x *isolator) accepts(in *mir.Instr, k int, pin *Pin, register int) bool {
+	if len(in.Moves()) > 0 || in.Op.Is(isa.Debug) {
+		return true
+	}
+	class := x.f.Regs[in.Ops[k].VReg()].Class
+	if k < len(in.Op.Operands) && in.Op.Operands[k].Class != nil && !in.Ops[k].Is(mir.Implicit) {
+		if demand := in.Op.Operands[k].Class; register > demand.Bases[pin.Bank].Last || !demand.Banks.Has(pin.Bank) {
+			return false
+		}
+	}
+	const namedByAssembly = 256
+	return class.Banks.Has(pin.Bank) && (!in.IsInlineAsm() || register+pin.Width <= namedByAssembly)
+}
+
+func (x *isolator) keep(origin *mir.Instr, o mir.Operand) *mir.Instr {
+	in := x.f.Build(origin, "FAKE_USE $noreg")
+	in.SetReg(0, o)
+	in.Op = Keep
+	return in
+}

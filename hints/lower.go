@@ -1,0 +1,37 @@
+package hints
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+)
+
+// Lower returns f with each pseudo replaced by a COPY. Each of the given
+// attachments becomes a comment at the top of the function:
+//
+//	; hint: %0 v42 strict, from line 7 by COPY on line 7
+func Lower(f *mir.Func, attached []Attachment) *mir.Func {
+	f = f.Clone()
+	for _, b := range f.Blocks {
+		for i, in := range b.Instrs {
+			if in.Op.Is(isa.Hint) {
+				b.Instrs[i] = in.Truncated(2).WithOpcode(f.Target.Opcode("COPY"))
+			}
+		}
+	}
+	if len(attached) == 0 {
+		return f
+	}
+	comments := make([]*mir.Instr, len(attached))
+	for i, a := range attached {
+		text := fmt.Sprintf("hint: %s %s %s, from line %d", f.RegName(a.Reg), a.Spell(f), a.Hint.Kind(), a.Hint.Instr.Line)
+		if a.Via != nil {
+			text += fmt.Sprintf(" by %s on line %d", a.Link(), a.Via.Line)
+		}
+		comments[i] = f.BuildComment(text)
+	}
+	f.Blocks[0].Instrs = slices.Concat(comments, f.Blocks[0].Instrs)
+	return f
+}

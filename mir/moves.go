@@ -1,0 +1,60 @@
+package mir
+
+import "github.com/mirra-project/mirra/isa"
+
+// A Move is one source of an instruction that only moves data: the From part
+// of operand Source goes to the To part of the result.
+type Move struct {
+	Source   int
+	From, To isa.SubReg
+}
+
+var wholeMove = []Move{{Source: 1}}
+
+// Moves returns the sources of a COPY, hint, PHI, REG_SEQUENCE, INSERT_SUBREG,
+// EXTRACT_SUBREG or SUBREG_TO_REG, in the order that they take effect, and
+// nothing for any other instruction. The caller must not change the slice.
+func (in *Instr) Moves() []Move {
+	var moves []Move
+	switch name := in.Op.Name; {
+	case name == "COPY" || in.Op.Is(isa.Hint):
+		return wholeMove
+	case name == "PHI" || name == "REG_SEQUENCE":
+		for i, n := 1, in.NumExplicit(); i+1 < n; i += 2 {
+			moves = append(moves, Move{Source: i, To: in.SubRegAt(i + 1)})
+		}
+	case name == "INSERT_SUBREG":
+		moves = []Move{{Source: 1}, {Source: 2, To: in.SubRegAt(3)}}
+	case name == "SUBREG_TO_REG":
+		moves = []Move{{Source: 2, To: in.SubRegAt(3)}}
+	case name == "EXTRACT_SUBREG":
+		moves = []Move{{Source: 1, From: in.SubRegAt(2)}}
+	}
+	return moves
+}
+
+// SubRegAt returns the subregister index in operand i, or the zero SubReg if it
+// has none.
+func (in *Instr) SubRegAt(i int) isa.SubReg {
+	if in.Ops[i].Kind != SubRegIndex {
+		return isa.SubReg{}
+	}
+	return in.Ops[i].Sub
+}
+
+// Banks returns the banks that a register operand may be in.
+func (f *Func) Banks(o *Operand) isa.BankSet {
+	if o.Kind == Physical {
+		return o.Phys.Base.Bank().Set()
+	}
+	return f.Regs[o.VReg()].Class.Banks
+}
+
+// An Error is a fault that a pass found in its input. Whoever runs the pass
+// gives it a position.
+type Error struct {
+	Instr *Instr // nil for the function as a whole
+	Text  string
+}
+
+func (e *Error) Error() string { return e.Text }

@@ -1,0 +1,269 @@
+package code
+
+import (
+	"strings"
+
+	"github.com/mirra-project/mirra/hints"
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/cfg"
+	"github.com/mirra-project/mirra/regalloc/regfile"
+)
+
+// A builder appends the steps of one Code.
+type builder struct {
+	*Code
+	ids  []ID // of each virtual register, or Fixed before its first mention
+	here Step // the position of the next step
+
+	recent [251]struct { // a cache for operandRule
+		key  ruleKey
+		rule uint16
+	}
+}
+
+// Build returns the scalar and the vector Code of f, which must have left SSA.
+// Liveness is not yet known: see Analyze.
+func Build(f *mir.Func, g *cfg.Graph, file *regfile.File) (scalar, vector *Code, err error) {
+	ids, wholeWave := make([]ID, len(f.Regs)), findWholeWave(f)
+	s, v := newBuilder(f, g, file, isa.Scalar, ids), newBuilder(f, g, file, isa.Vector, ids)
+	firstOperand := FirstOperands(f)
+	open := g.OpenGaps()
+	for _, index := range g.Order {
+		block, operand := f.Blocks[index], firstOperand[index]
+		terminators := block.FirstTerminator()
+		s.startBlock(index)
+		v.startBlock(index)
+		for at := 0; at < len(block.Instrs); {
+			end := at + 1
+			for end < len(block.Instrs) && block.Instrs[end].InBundle {
+				end++
+			}
+			s.here.At, s.here.Open, v.here.At, v.here.Open = int32(at), at <= terminators, int32(at), open[index][at]
+			if err := s.add(block.Instrs[at:end], operand, at == terminators, nil); err != nil {
+				return nil, nil, err
+			}
+			if err := v.add(block.Instrs[at:end], operand, !open[index][end], wholeWave); err != nil {
+				return nil, nil, err
+			}
+			for ; at < end; at++ {
+				operand += int32(len(block.Instrs[at].Ops))
+			}
+		}
+		s.endBlock(len(block.Instrs), terminators == len(block.Instrs))
+		v.endBlock(len(block.Instrs), open[index][len(block.Instrs)])
+	}
+	for reg := range wholeWave {
+		v.Values[ids[reg]].Role = WholeWave
+	}
+	return s.Code, v.Code, nil
+}
+
+// FirstOperands returns the Ref.Operand of each block's first operand.
+func FirstOperands(f *mir.Func) []int32 {
+	first := make([]int32, len(f.Blocks)+1)
+	for i, b := range f.Blocks {
+		first[i+1] = first[i]
+		for _, in := range b.Instrs {
+			first[i+1] += int32(len(in.Ops))
+		}
+	}
+	return first
+}
+
+func newBuilder(f *mir.Func, g *cfg.Graph, file *regfile.File, banks isa.BankSet, ids []ID) *builder {
+	values := 1
+	for i := range f.Regs {
+		if f.Regs[i].Class.Banks&banks != 0 {
+			values++
+		}
+	}
+	steps := 2*len(f.Blocks) + (f.NumInstrs()+64)*min(5*values, 4*len(f.Regs)+4)/(4*len(f.Regs)+4)
+	c := &Code{Func: f, Graph: g, File: file, Banks: banks, Blocks: make([]Block, len(f.Blocks)),
+		Steps: make([]Step, 0, steps), Refs: make([]Ref, 0, 3*steps), Values: make([]Value, 0, values), Rules: []Rule{AnyOf(banks)}}
+	c.Steps = append(c.Steps, Step{Kind: Edge})
+	c.Values = append(c.Values, Value{Width: int16(isa.NumUnits), Rule: AnyOf(banks), Reg: None, Home: Home{Kind: Register}})
+	return &builder{Code: c, ids: ids}
+}
+
+// findWholeWave returns the vector registers that are written in sleeping threads.
+func findWholeWave(f *mir.Func) map[mir.VReg]bool {
+	var found map[mir.VReg]bool
+	for _, b := range f.Blocks {
+		inside := false
+		for _, in := range b.Instrs {
+			if in.Op.Name[0] == 'E' && strings.Contains(in.Op.Name, "_STRICT_") {
+				inside = in.Op.Name[1] == 'N'
+			}
+			if !inside && in.Op.Name != "V_SET_INACTIVE_B32" {
+				continue
+			}
+			for i := range in.Ops {
+				if o := &in.Ops[i]; o.Kind == mir.Virtual && o.Is(mir.Def) && f.Regs[o.VReg()].Class.Banks != isa.Scalar {
+					if found == nil {
+						found = map[mir.VReg]bool{}
+					}
+					found[o.VReg()] = true
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (b *builder) startBlock(index int) {
+	b.here.Block = int32(index)
+	b.Blocks[index] = Block{First: int32(len(b.Steps)), Frequency: b.Graph.Frequency(index)}
+}
+
+func (b *builder) endBlock(at int, open bool) {
+	b.here.At, b.here.Open = int32(at), open
+	b.Blocks[b.here.Block].Edge = int32(len(b.Steps))
+	b.step(Edge, len(b.Refs))
+}
+
+// step appends a step that owns the refs from lo on.
+func (b *builder) step(kind Kind, lo int) *Step {
+	s := b.here
+	s.Kind, s.Lo, s.Hi = kind, int32(lo), int32(len(b.Refs))
+	b.Steps = append(b.Steps, s)
+	return &b.Steps[len(b.Steps)-1]
+}
+
+// add appends the steps for an instruction or a bundle. One that has no
+// operand here still gets a step if it seals the gap after it.
+func (b *builder) add(instrs []*mir.Instr, operand int32, seals bool, wholeWave map[mir.VReg]bool) error {
+	in := instrs[0]
+	if len(instrs) == 1 && b.isLaneWise(in, wholeWave) {
+		return b.addLanes(in)
+	}
+	lo, kind, keep := len(b.Refs), Instr, seals && b.here.Open
+	if in.Op == hints.Keep || in.Op.Name == "IMPLICIT_DEF" && in.Ops[0].Kind == mir.Virtual && len(in.Ops) == 1 {
+		kind = Marker
+	}
+	for _, member := range instrs {
+		for i := 0; i < len(member.Ops) && !member.Op.Is(isa.Debug); i++ {
+			switch o := &member.Ops[i]; {
+			case o.Kind == mir.RegMask:
+				b.Calls, keep = append(b.Calls, Call{int32(len(b.Steps)), member.RegMask()}), true
+			case b.concerns(o):
+				if err := b.addOperand(member, i, operand+int32(i), len(instrs) > 1); err != nil {
+					return err
+				}
+			}
+		}
+		operand += int32(len(member.Ops))
+	}
+	if len(b.Refs) == lo {
+		if keep {
+			b.step(Instr, lo)
+		}
+		return nil
+	}
+	b.relate(in, b.Refs[lo:], int32(lo))
+	if kind == Marker && in.Op != hints.Keep {
+		b.Refs[lo].Flags |= Undefines
+	}
+	for _, member := range instrs {
+		b.undefineRest(member)
+	}
+	b.step(kind, lo)
+	return nil
+}
+
+// concerns reports whether o is a register that this Code tracks. SCC is never
+// allocated, but liveins must list it.
+func (b *builder) concerns(o *mir.Operand) bool {
+	switch o.Kind {
+	case mir.Virtual:
+		return b.Func.Regs[o.VReg()].Class.Banks&b.Banks != 0
+	case mir.Physical:
+		return b.Banks.Has(o.Phys.Base.Bank()) && (o.Phys.Base.General() || o.Phys.Base == isa.SCC && len(b.Blocks) > 1)
+	}
+	return false
+}
+
+// newRef returns a ref to the lanes of a register operand, under no rule.
+func (b *builder) newRef(o *mir.Operand) Ref {
+	lane, width := b.Func.Lanes(o)
+	r := Ref{Lane: int16(lane), Width: uint8(width), Partner: None, Operand: None}
+	if o.Kind == mir.Physical {
+		r.Lane, r.Flags = int16(o.Phys.Base), Named
+		if o.Phys.Base == isa.VCCLo && o.Is(mir.Implicit) && b.Func.Target.WaveSize == 32 {
+			r.Width = 1 // a lane mask, whatever it is called
+		}
+	} else {
+		reg := o.VReg()
+		if b.ids[reg] == Fixed {
+			b.ids[reg] = ID(len(b.Values))
+			b.Values = append(b.Values, Value{Width: int16(b.Func.Regs[reg].Class.Width), Reg: reg})
+		}
+		r.Value = b.ids[reg]
+	}
+	switch {
+	case o.Is(mir.Def):
+		r.Flags |= Def
+	case o.Is(mir.Undef | mir.Internal):
+		r.Unread = 1<<r.Width - 1
+	}
+	return r
+}
+
+func (b *builder) addOperand(in *mir.Instr, i int, operand int32, bundled bool) error {
+	o := &in.Ops[i]
+	r := b.newRef(o)
+	r.Operand = operand
+	// The members of a bundle run in turn, and a wide MFMA writes as it reads.
+	if o.Is(mir.Def) && (o.Is(mir.EarlyClobber) || bundled || in.Op.Is(isa.MAI) && r.Width > 4) {
+		r.Flags |= Early
+	}
+	if bundled || in.Op.Is(isa.MAI) && !in.Ops[0].Is(mir.EarlyClobber) && r.Width > 4 {
+		r.Flags |= Tied
+	}
+	if o.Kind == mir.Virtual {
+		var err error
+		if r.Rule, err = b.operandRule(in, i); err != nil {
+			return err
+		}
+	}
+	b.Refs = append(b.Refs, r)
+	return nil
+}
+
+// relate records the ties among an instruction's refs, and the ends of a copy
+// that had to stay whole.
+func (b *builder) relate(in *mir.Instr, refs []Ref, lo int32) {
+	if len(refs) < 2 {
+		return
+	}
+	if name := in.Op.Name; (name == "COPY" || in.Op.Is(isa.Terminator) && strings.HasPrefix(name, "S_MOV_")) && b.concerns(&in.Ops[0]) && b.concerns(&in.Ops[1]) {
+		refs[0].Partner, refs[1].Partner = lo+1, lo
+	}
+	n := 0
+	for i := range in.Ops {
+		if !b.concerns(&in.Ops[i]) {
+			continue
+		}
+		use := &refs[n]
+		n++
+		if def, tied := in.Ops[i].TiedTo(); tied {
+			for k := range refs {
+				if d := &refs[k]; d.Operand == use.Operand+int32(def-i) {
+					// Leaving SSA made the two the same, unless the use is undef.
+					d.Flags, use.Flags, use.Value, use.Lane = d.Flags|Tied, use.Flags|Tied, d.Value, d.Lane
+				}
+			}
+		}
+	}
+}
+
+// undefineRest adds refs for the lanes that "undef %1.sub0 = ..." discards.
+// Analyze lets the step's real definitions win over them.
+func (b *builder) undefineRest(in *mir.Instr) {
+	for i := range in.Ops {
+		if o := &in.Ops[i]; o.Is(mir.Def) && o.Is(mir.Undef) && o.Kind == mir.Virtual && o.Sub.Width != 0 && b.concerns(o) {
+			id := b.ids[o.VReg()]
+			b.Refs = append(b.Refs, Ref{Value: id, Width: uint8(b.Values[id].Width), Flags: Def | Undefines, Partner: None, Operand: None})
+		}
+	}
+}

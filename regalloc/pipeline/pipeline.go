@@ -1,0 +1,104 @@
+// Package pipeline runs mirra's passes over a MIR file. It is the Go API:
+//
+//	m, err := mir.Parse(diag.Source{Name: "k.mir", Text: text}, mir.Options{CPU: "gfx90a"})
+//	functions, err := pipeline.Allocate(m, pipeline.Options{})
+//	_, err = m.WriteTo(os.Stdout)
+package pipeline
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/mirra-project/mirra/hints"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/regalloc/budget"
+	"github.com/mirra-project/mirra/regalloc/trace"
+)
+
+// Options steer the passes. The zero value allocates and checks.
+type Options struct {
+	// Budget lowers ceilings. Its PatchRules also selects the LLVM patch's hint rules.
+	Budget budget.Options
+	// Reschedule orders each block for low pressure before allocating.
+	Reschedule bool
+	// Textbook scans values by their start alone, without the refinements.
+	Textbook bool
+	// SkipUnsupported leaves as it is, with a warning, a function that has no
+	// hints and that mirra cannot allocate.
+	SkipUnsupported bool
+	// Explain follows each hint's propagation, and measures each hinted function
+	// without its hints too.
+	Explain bool
+	// Trace records the allocator's decisions.
+	Trace bool
+	// PrintHints makes LowerHints write the hints that it attached as comments.
+	PrintHints bool
+	// Locate, if set, replaces the position of an instruction in every message.
+	Locate func(*mir.Func, *mir.Instr) diag.Pos
+	// Timings, if set, gathers the time that each pass takes.
+	Timings *Timings
+}
+
+// Allocate replaces each function of m by its allocated form, which it has
+// checked, and repairs what llc could not read back. Functions are allocated in
+// parallel; the result does not depend on how.
+//
+// It returns a report for each function, even if some fail. The error joins one
+// *diag.Diagnostic for each fault of the input, or a *diag.Internal for a fault
+// of mirra. After an error m must not be written.
+func Allocate(m *mir.Module, opt Options) ([]*trace.Function, error) {
+	if err := m.IR.CheckResumable(); err != nil {
+		return nil, err
+	}
+	reports, errs := make([]*trace.Function, len(m.Funcs)), make([]error, len(m.Funcs))
+	err := m.Each(func(i int, f *mir.Func) error {
+		j := newJob(f, opt)
+		reports[i], errs[i] = j.report, j.guard(j.run)
+		if j.report.After != nil {
+			m.Funcs[i] = j.report.After
+		}
+		return nil
+	})
+	if err = errors.Join(append(errs, err)...); err != nil {
+		return reports, err
+	}
+	repairIR(m)
+	return reports, nil
+}
+
+func repairIR(m *mir.Module) {
+	if m.IR == nil {
+		return
+	}
+	m.IR.RepairForResume()
+	compiled := make(map[string]bool, len(m.Funcs))
+	for _, f := range m.Funcs {
+		compiled[f.Name] = true
+	}
+	for _, f := range m.IR.Funcs {
+		if !f.Declaration && f.IsLocal() && !compiled[f.Name] {
+			m.IR.SkipCodegen(f)
+		}
+	}
+}
+
+// LowerHints is the pass amdgpu-sched-gpr: it replaces the hint pseudos of m by COPYs.
+func LowerHints(m *mir.Module, opt Options) error {
+	return m.Each(func(i int, f *mir.Func) error {
+		j := newJob(f, opt)
+		return j.guard(func() error {
+			found, err := hints.Find(f)
+			if len(found) == 0 {
+				return err
+			}
+			var attached []hints.Attachment
+			if opt.PrintHints {
+				attached = j.propagate(found)
+				slices.SortStableFunc(attached, func(a, b hints.Attachment) int { return int(a.Reg - b.Reg) })
+			}
+			m.Funcs[i] = hints.Lower(f, attached)
+			return nil
+		})
+	})
+}

@@ -1,0 +1,3 @@
+package regalloc
+
+func (s *scan) recolor() {}

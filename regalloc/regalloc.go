@@ -1,0 +1,85 @@
+// Package regalloc is the allocator: a greedy linear scan that gives each value
+// of a code.Code a register.
+//
+// Allocate is the whole story, and each of its steps has a file:
+//
+//	spill/      lowers the pressure until the values could fit
+//	scan.go     takes the values in order and gives each the first free register
+//	evict.go    makes room for a value that finds none
+//	split.go    cuts a value that cannot have one register for all its life
+//	compact.go  tries to finish in fewer registers
+//	recolor.go  moves values so that copies between them vanish
+//	banks.go    arranges gfx1250's four banks to need few switches
+//	stack.go    finds homes for spilled values
+//
+// grid.go records who holds which register when. Package pipeline runs all this
+// on a MIR file, and is the place to start for a program that imports mirra.
+package regalloc
+
+import (
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/code"
+	"github.com/mirra-project/mirra/regalloc/spill"
+	"github.com/mirra-project/mirra/regalloc/trace"
+)
+
+// Options steer one allocation.
+type Options struct {
+	// Limit is how many registers of each bank may be used. It may be below the
+	// function's ceiling.
+	Limit [isa.NumBanks]int
+	// Textbook places values by their start alone and skips the refinements.
+	Textbook bool
+	// Record asks for Result.Decisions.
+	Record bool
+}
+
+// A Result is an allocated Code: every value has a Home.
+type Result struct {
+	Code       *code.Code
+	StackSlots []int // the size of each, in dwords
+	// MayNeedSpareSlot is set if moves might have to go round through memory.
+	MayNeedSpareSlot bool
+	CalleeSaved      int // how many registers the function must save for its caller
+	Decisions        []trace.Decision
+}
+
+// Allocate gives every value of c a home. c must be analyzed, and is changed.
+// If the operands of one instruction cannot all be given registers, the error
+// is a *mir.Error.
+func Allocate(c *code.Code, opt Options) (*Result, error) {
+	for _, pool := range pools(c, opt.Limit) {
+		if err := spill.Relieve(c, pool); err != nil {
+			return nil, err
+		}
+	}
+	s := newScan(c, opt)
+	if err := s.run(); err != nil {
+		return nil, err
+	}
+	if !opt.Textbook {
+		s.compact()
+		s.recolor()
+	}
+	slots := s.placeSpilled()
+	return &Result{Code: c, StackSlots: slots, MayNeedSpareSlot: s.hasCycle(), CalleeSaved: s.paid(), Decisions: s.log}, nil
+}
+
+// pools lists the sets of registers whose pressure matters: each bank, and for
+// the values that may be in either vector bank, both together.
+func pools(c *code.Code, limit [isa.NumBanks]int) []spill.Pool {
+	sets := []isa.BankSet{c.Banks.First().Set()}
+	if c.Banks == isa.Vector && limit[isa.AGPR] > 0 {
+		sets = []isa.BankSet{isa.AGPR.Set(), isa.VGPR.Set(), isa.Vector}
+	}
+	list := make([]spill.Pool, len(sets))
+	for i, banks := range sets {
+		list[i].Banks = banks
+		for u := range c.File.Usable.All {
+			if banks.Has(u.Bank()) && (u.Index() < limit[u.Bank()] || u.IsVCC()) {
+				list[i].Registers.Add(u)
+			}
+		}
+	}
+	return list
+}

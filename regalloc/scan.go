@@ -1,0 +1,248 @@
+package regalloc
+
+import (
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/code"
+	"github.com/mirra-project/mirra/regalloc/trace"
+)
+
+// A scan is the state of one allocation.
+type scan struct {
+	c    *code.Code
+	opt  Options
+	grid *grid
+	registers
+	notes []note // one for each value
+
+	floor   [isa.NumBanks]int // no arrangement needs fewer registers
+	journal []change          // while a change is on trial, how to undo it
+	onTrial bool
+	work    int // spent on eviction, which is bounded by counting it
+	log     []trace.Decision
+	prefs   []preference
+}
+
+// A note is what the scan remembers about a value.
+type note struct {
+	evictions int32 // how often it has evicted or been evicted
+	seen      int32 // a stamp, so that a search counts it once
+	tight     bool  // it cannot be cut any smaller
+}
+
+func newScan(c *code.Code, opt Options) *scan {
+	s := &scan{c: c, opt: opt, grid: newGrid(c), notes: make([]note, len(c.Values))}
+	s.registers.init(c, opt.Limit)
+	s.measureFloor()
+	return s
+}
+
+func (s *scan) value(id code.ID) *code.Value { return &s.c.Values[id] }
+
+// run gives every value a register, evicting and splitting where it must.
+func (s *scan) run() error {
+	if err := s.placeWholeWave(); err != nil {
+		return err
+	}
+	for _, id := range s.order(widestFirst) {
+		// Making room for one value may leave others to place again.
+		for waiting := []code.ID{id}; len(waiting) > 0; {
+			id, waiting = waiting[len(waiting)-1], waiting[:len(waiting)-1]
+			if s.place(id) {
+				continue
+			}
+			displaced, err := s.makeRoom(id)
+			if err != nil {
+				return err
+			}
+			waiting = append(waiting, displaced...)
+		}
+	}
+	return nil
+}
+
+// An ordering is a way to line the values up.
+type ordering uint8
+
+const (
+	widestFirst ordering = iota // wide tuples are hardest to fit, so they choose first
+	tuplesFirst                 // all tuples together, then single registers
+)
+
+// order lists the values to place. Those of one rank go by their start, which
+// is the order of their IDs.
+func (s *scan) order(by ordering) []code.ID {
+	const ranks = 2 * (isa.MaxWidth + 1)
+	rank := func(v *code.Value) int {
+		width := int(v.Width)
+		switch {
+		case s.opt.Textbook:
+			return 0
+		case by == tuplesFirst:
+			width = min(width, 2)
+		}
+		if v.Rule.Banks == isa.Vector && s.floor[isa.AGPR] > 0 {
+			return ranks - width // it can take whichever bank has room left
+		}
+		return ranks/2 - width
+	}
+	var starts [ranks + 1]int
+	for i := 1; i < len(s.c.Values); i++ {
+		if v := &s.c.Values[i]; v.Role == code.Ordinary {
+			starts[rank(v)+1]++
+		}
+	}
+	for r := range ranks {
+		starts[r+1] += starts[r]
+	}
+	ids := make([]code.ID, starts[ranks])
+	for i := 1; i < len(s.c.Values); i++ {
+		if v := &s.c.Values[i]; v.Role == code.Ordinary {
+			ids[starts[rank(v)]] = code.ID(i)
+			starts[rank(v)]++
+		}
+	}
+	return ids
+}
+
+// place gives a value the first candidate that is free: the register at the
+// other end of one of its copies, then each window from the bottom of the file.
+func (s *scan) place(id code.ID) bool {
+	v := s.value(id)
+	for _, p := range s.preferences(v) {
+		if s.isModest(v, p.base) && s.try(id, p.base, p.why) {
+			return true
+		}
+	}
+	for _, windows := range s.searchOrder(v) {
+		if base, ok := s.firstFree(id, windows); ok {
+			s.assign(id, base, trace.FirstFree)
+			return true
+		}
+	}
+	return false
+}
+
+// isModest reports whether v at base stays within the registers that the
+// function will pay for anyway.
+func (s *scan) isModest(v *code.Value, base isa.Unit) bool {
+	bank := base.Bank()
+	return s.allows(s.cheap, v, base) && (base.IsVCC() || base.Index()+int(v.Width) <= max(s.top[bank], s.floor[bank]))
+}
+
+func (s *scan) try(id code.ID, base isa.Unit, why trace.Reason) bool {
+	if !s.grid.isFree(s.value(id), base) {
+		s.recordRejection(id, base, why)
+		return false
+	}
+	s.assign(id, base, why)
+	return true
+}
+
+// firstFree returns the lowest of some windows that is free for a value.
+func (s *scan) firstFree(id code.ID, w windows) (isa.Unit, bool) {
+	v := s.value(id)
+	for base := w.first; base <= w.last; base += w.step {
+		if int16(w.room[base]) < v.Width {
+			continue
+		}
+		if s.grid.isFree(v, base) {
+			return base, true
+		}
+		if s.opt.Record {
+			s.recordRejection(id, base, trace.FirstFree)
+		}
+	}
+	return 0, false
+}
+
+// A preference is a register that would make copies vanish.
+type preference struct {
+	base   isa.Unit
+	why    trace.Reason
+	weight float32
+}
+
+// preferences lists the registers that v would like, best first. The slice is
+// valid until the next call.
+func (s *scan) preferences(v *code.Value) []preference {
+	const most = 16 // bounds the work for a value with very many copies
+	list := s.prefs[:0]
+	for _, ref := range v.Refs {
+		r := &s.c.Refs[ref]
+		if r.Partner == code.None {
+			continue
+		}
+		partner := &s.c.Refs[r.Partner]
+		home := s.c.HomeOf(partner)
+		if home.Kind != code.Register || partner.Value == r.Value || home.Unit.Index() < int(r.Lane) {
+			continue
+		}
+		base, weight := home.Unit-isa.Unit(r.Lane), s.c.FrequencyOf(r)*float32(r.Width)
+		if i := slices.IndexFunc(list, func(p preference) bool { return p.base == base }); i >= 0 {
+			list[i].weight += weight
+		} else if len(list) < most {
+			list = append(list, preference{base, trace.CopyPartner, weight})
+		}
+	}
+	for i := 1; i < len(list); i++ {
+		for k := i; k > 0 && list[k].weight > list[k-1].weight; k-- {
+			list[k], list[k-1] = list[k-1], list[k]
+		}
+	}
+	// In VCC, compares and carries have a shorter encoding.
+	if s.c.Banks == isa.Scalar && s.c.Func.Regs[v.Reg].Preferred.Base == isa.VCCLo && v.RegLane == 0 {
+		list = append(list, preference{isa.VCCLo, trace.ShortEncoding, 0})
+	}
+	s.prefs = list
+	return list
+}
+
+// assign puts a value in the registers from base on.
+func (s *scan) assign(id code.ID, base isa.Unit, why trace.Reason) {
+	v := s.value(id)
+	if s.onTrial {
+		s.journal = append(s.journal, change{id, v.Home})
+	}
+	v.Home = code.Home{Kind: code.Register, Unit: base}
+	for _, seg := range v.Segs {
+		s.grid.hold(id, base+isa.Unit(seg.Lane), seg)
+	}
+	s.use(base, v.Width)
+	s.record(trace.Decision{Kind: trace.Assigned, Value: id, Unit: base, Why: why})
+}
+
+// unassign takes a value out of its registers.
+func (s *scan) unassign(id code.ID) {
+	v := s.value(id)
+	if s.onTrial {
+		s.journal = append(s.journal, change{id, v.Home})
+	}
+	for _, seg := range v.Segs {
+		s.grid.release(v.Home.Unit+isa.Unit(seg.Lane), seg)
+	}
+	v.Home = code.Home{}
+}
+
+// placeWholeWave gives whole-wave values registers that nothing else uses
+// anywhere, since their sleeping threads hold data too. llc renames single
+// registers among them, so those stay apart from the tuples.
+func (s *scan) placeWholeWave() error {
+	for _, tuples := range [...]bool{true, false} {
+		var taken []isa.Reg
+		for i := range s.c.Values {
+			id, v := code.ID(i), &s.c.Values[i]
+			if v.Role != code.WholeWave || v.Width > 1 != tuples {
+				continue
+			}
+			s.close(s.named)
+			if !s.place(id) {
+				return s.outOfRegisters(id)
+			}
+			taken = append(taken, isa.Reg{Base: v.Home.Unit, Width: uint8(v.Width)})
+		}
+		s.reserve(taken)
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package spill
+
+import (
+	"slices"
+
+	"github.com/mirra-project/mirra/regalloc/code"
+)
+
+// Distances count steps. Leaving a loop counts as many, since the loop will
+// probably go round again first.
+const (
+	loopExit = 1 << 14
+	furthest = 1 << 29
+	dead     = -1
+)
+
+// A liveLane is a lane and the step that next reads it. For a read in a later
+// block the step is imaginary: it lies that far past the end of this one.
+type liveLane struct{ lane, next int32 }
+
+type distances struct {
+	liveIn, liveOut [][]liveLane // for each block, in lane order
+	// after holds, for each lane of each ref, the next read after that ref, or
+	// dead. The lanes of ref r start at afterIndex[r].
+	after, afterIndex []int32
+}
+
+func (s *spiller) measureDistances() {
+	c := s.c
+	s.liveIn, s.liveOut = make([][]liveLane, len(c.Blocks)), make([][]liveLane, len(c.Blocks))
+	for i, l := range s.lanes {
+		segs := c.Values[l.Value].Segs
+		first, _ := slices.BinarySearchFunc(segs, code.Segment{Lane: l.Lane.Lane}, code.CompareSegments)
+		for ; first < len(segs) && segs[first].Lane == l.Lane.Lane; first++ {
+			for at, end := segs[first].Start, segs[first].End; at < end; {
+				b := c.BlockAt(at)
+				if at == c.Blocks[b].Start() {
+					s.liveIn[b] = append(s.liveIn[b], liveLane{int32(i), furthest})
+				}
+				if at = c.Blocks[b].Last() + 1; at <= end {
+					s.liveOut[b] = append(s.liveOut[b], liveLane{int32(i), furthest})
+				}
+			}
+		}
+	}
+	s.afterIndex = make([]int32, len(c.Refs)+1)
+	for i := range c.Refs {
+		s.afterIndex[i+1] = s.afterIndex[i] + int32(c.Refs[i].Width)
+	}
+	s.after = make([]int32, s.afterIndex[len(c.Refs)])
+
+	// Each round carries distances over one more back edge.
+	next := slices.Repeat([]int32{dead}, len(s.lanes))
+	stale := slices.Repeat([]bool{true}, len(c.Blocks))
+	for again := true; again; {
+		again = false
+		for _, b := range slices.Backward(c.Graph.Order) {
+			if stale[b] {
+				stale[b] = false
+				if s.measureBlock(b, next) {
+					for _, p := range c.Func.Blocks[b].Preds {
+						stale[p], again = true, true
+					}
+				}
+			}
+		}
+	}
+}
+
+// measureBlock walks one block backwards, and reports whether the distances at
+// its start changed. It leaves next as it found it: all dead.
+func (s *spiller) measureBlock(b int, next []int32) (changed bool) {
+	c, block := s.c, s.c.Blocks[b]
+	for _, l := range s.liveOut[b] {
+		next[l.lane] = furthest
+	}
+	for _, succ := range c.Func.Blocks[b].Succs {
+		shift := block.Edge + 1 - c.Blocks[succ].First
+		if header := c.Graph.Loop[b]; header >= 0 && !c.Graph.InLoop(succ, header) {
+			shift += loopExit
+		}
+		for _, l := range s.liveIn[succ] {
+			next[l.lane] = min(next[l.lane], l.next+shift)
+		}
+	}
+	for i, l := range s.liveOut[b] {
+		s.liveOut[b][i].next = next[l.lane]
+	}
+	for step := block.Edge - 1; step >= block.First; step-- {
+		for _, defs := range [...]bool{true, false} {
+			s.eachLane(step, defs, func(l, index int32) { s.after[index] = next[l] })
+			s.eachLane(step, defs, func(l, _ int32) {
+				if next[l] = step; defs {
+					next[l] = dead
+				}
+			})
+		}
+	}
+	for i, l := range s.liveIn[b] {
+		changed = changed || next[l.lane] != l.next
+		s.liveIn[b][i].next, next[l.lane] = next[l.lane], dead
+	}
+	return changed
+}
+
+// eachLane visits the pool's lanes that a step writes, or those that it reads,
+// with their index in s.after.
+func (s *spiller) eachLane(step int32, defs bool, visit func(lane, index int32)) {
+	for ref := s.c.Steps[step].Lo; ref < s.c.Steps[step].Hi; ref++ {
+		r := &s.c.Refs[ref]
+		if r.Is(code.Def) != defs || s.first[r.Value] == code.None {
+			continue
+		}
+		for k := range int32(r.Width) {
+			if defs || r.Reads(int(k)) {
+				visit(s.first[r.Value]+int32(r.Lane)+k, s.afterIndex[ref]+k)
+			}
+		}
+	}
+}

@@ -1,0 +1,14 @@
+package regalloc
+
+import (
+	"os"
+	"strconv"
+)
+
+// Tune is temporary.
+func Tune(name string, def int) int {
+	if n, err := strconv.Atoi(os.Getenv("T_" + name)); err == nil {
+		return n
+	}
+	return def
+}
