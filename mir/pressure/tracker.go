@@ -118,6 +118,23 @@ func (t *Tracker) Up(step *Step) Regs {
 	return regs
 }
 
+// Try is a cheaper Down or Up that keeps only Growth, ReadersBelow and Collisions
+// up to date. It must be undone, by a Try the other way, before the next Down or Up.
+func (t *Tracker) Try(step *Step, down bool) {
+	change := int32(1)
+	if down {
+		change = -1
+	}
+	for _, id := range step.Uses {
+		t.below[id] += change
+	}
+	if step.Pinned && down {
+		t.holdDown(step)
+	} else if step.Pinned {
+		t.holdUp(step)
+	}
+}
+
 // Growth returns how many more registers would be live at the cut after Down, or
 // after Up. It changes only when ReadersBelow comes to 1 for one of the step's Uses.
 func (t *Tracker) Growth(step *Step, down, withPhysical bool) Regs {

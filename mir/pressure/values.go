@@ -50,6 +50,7 @@ func (a *Analysis) Block(index int) *Block {
 	a.valuesBefore += int32(len(b.Values))
 	a.tuplesBefore += int32(len(b.tuples))
 	*b = Block{Block: a.fn.Blocks[index], Steps: a.steps[index], Values: b.Values[:0], tuples: b.tuples[:0], uses: b.uses[:0]}
+	a.makeRoom()
 	a.addLiveIns()
 	for i := range b.Steps {
 		a.addStep(int32(i))
@@ -65,6 +66,20 @@ func (a *Analysis) Block(index int) *Block {
 		}
 	}
 	return b
+}
+
+// makeRoom sizes the lists at once: growing them would allocate five times as much.
+func (a *Analysis) makeRoom() {
+	b := &a.block
+	var lanes [Write + 1]int
+	for i := range b.Steps {
+		for _, access := range b.Steps[i].Access {
+			if followed(access.First) {
+				lanes[access.Mode] += int(access.End - access.First)
+			}
+		}
+	}
+	b.Values, b.uses = slices.Grow(b.Values, len(a.liveIn[b.Index])+lanes[Write]), slices.Grow(b.uses, lanes[Read])
 }
 
 func (a *Analysis) addLiveIns() {

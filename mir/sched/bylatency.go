@@ -28,6 +28,7 @@ type latencyEnd struct {
 const reach = 128
 
 func (p *byLatency) reset() {
+	p.counts = true
 	for s := range p.ends {
 		e := &p.ends[s]
 		*e = latencyEnd{arrives: zeroed(e.arrives, len(p.steps)), available: e.available[:0], stalled: e.stalled[:0], crowded: e.crowded[:0]}

@@ -43,14 +43,16 @@ const asideLimit = 16
 // index lists the readers of each value, once for a stretch.
 func (p *byPressure) index(values int) {
 	if len(p.readers) < values {
-		p.readers = make([]int32, 2*values)
+		p.readers = zeroed(p.readers, values)
 	}
+	uses := 0
 	for n := range p.steps {
 		for _, v := range p.steps[n].Uses {
 			p.readers[v] = 0
+			uses++
 		}
 	}
-	p.links = append(p.links[:0], link{})
+	p.links = zeroed(p.links, 1+uses)[:1]
 	for n := range p.steps {
 		for _, v := range p.steps[n].Uses {
 			p.links = append(p.links, link{int32(n), p.readers[v]})
@@ -60,7 +62,7 @@ func (p *byPressure) index(values int) {
 }
 
 func (p *byPressure) reset(t tactic) {
-	p.tactic, p.stamp = t, zeroed(p.stamp, len(p.steps))
+	p.tactic, p.counts, p.stamp = t, false, zeroed(p.stamp, len(p.steps))
 	for s := range p.queue {
 		p.queue[s], p.aside[s] = p.queue[s][:0], p.aside[s][:0]
 	}

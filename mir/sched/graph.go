@@ -64,11 +64,12 @@ type history struct {
 type link struct{ node, next int32 }
 
 func (b *builder) build(block *pressure.Block, steps []pressure.Step) {
+	const usual = 4 // reads, and edges, for each step
 	for _, lane := range b.touched {
 		b.lanes[lane] = history{}
 	}
-	b.block, b.steps, b.touched, b.links = block, steps, b.touched[:0], append(b.links[:0], link{})
-	b.nodes, b.edgeTo, b.edges[top] = zeroed(b.nodes, len(steps)+1), zeroed(b.edgeTo, len(steps)), b.edges[top][:0]
+	b.block, b.steps, b.touched, b.links = block, steps, b.touched[:0], append(slices.Grow(b.links[:0], usual*len(steps)), link{})
+	b.nodes, b.edgeTo, b.edges[top] = zeroed(b.nodes, len(steps)+1), zeroed(b.edgeTo, len(steps)), slices.Grow(b.edges[top][:0], usual*len(steps))
 	clause := int32(0) // where the current run of loads began
 	for n := range int32(len(steps)) {
 		b.addAccesses(n)

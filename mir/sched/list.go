@@ -14,6 +14,7 @@ type lister struct {
 	// trackers stand at the two ends of the stretch, and move inwards as it fills.
 	// They are nil where pressure does not matter.
 	trackers [2]*pressure.Tracker
+	counts   bool // the policy asks them for totals, not just for growth
 
 	guide   []int32 // a valid order, which breaks ties
 	rank    []int32 // by node: its place in guide
@@ -47,7 +48,7 @@ func (d Direction) sides() []side {
 func (l *lister) schedule(p policy, d Direction, guide, order []int32) []int32 {
 	size, sides := len(l.steps), d.sides()
 	l.guide, l.rank, l.placed = guide, zeroed(l.rank, size), zeroed(l.placed, size)
-	l.filled[top], l.filled[bottom] = l.filled[top][:0], l.filled[bottom][:0]
+	l.filled[top], l.filled[bottom] = slices.Grow(l.filled[top][:0], size), slices.Grow(l.filled[bottom][:0], size)
 	for i, n := range guide {
 		l.rank[n] = int32(i)
 	}
@@ -101,20 +102,19 @@ func (l *lister) guided(s side, distance int32) int32 {
 	return l.guide[int32(len(l.guide))-1-distance]
 }
 
-// move takes the tracker of one end inwards over a step.
-func (l *lister) move(s side, n int32) {
-	if t := l.trackers[s]; t != nil && s == top {
-		t.Down(&l.steps[n])
-	} else if t != nil {
-		t.Up(&l.steps[n])
-	}
-}
+// move takes the tracker of one end inwards over a step, and moveBack undoes that.
+func (l *lister) move(s side, n int32)     { l.track(s, n, s == top) }
+func (l *lister) moveBack(s side, n int32) { l.track(s, n, s != top) }
 
-func (l *lister) moveBack(s side, n int32) {
-	if t := l.trackers[s]; t != nil && s == top {
-		t.Up(&l.steps[n])
-	} else if t != nil {
-		t.Down(&l.steps[n])
+func (l *lister) track(s side, n int32, down bool) {
+	switch t, step := l.trackers[s], &l.steps[n]; {
+	case t == nil:
+	case !l.counts:
+		t.Try(step, down)
+	case down:
+		t.Down(step)
+	default:
+		t.Up(step)
 	}
 }
 

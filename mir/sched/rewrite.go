@@ -19,7 +19,7 @@ func (s *scheduler) rewrite(block *pressure.Block, stretch []pressure.Step, out 
 		s.marks = make([]int32, s.analysis.NumLanes())
 	}
 	lines := out[stretch[0].Lo:stretch[len(stretch)-1].Hi]
-	s.origin = s.origin[:0]
+	s.origin = slices.Grow(s.origin[:0], len(lines))
 	for _, n := range s.best {
 		for line := stretch[n].Lo; line < stretch[n].Hi; line++ {
 			lines[len(s.origin)] = block.Instrs[line]
