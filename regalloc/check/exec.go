@@ -18,7 +18,9 @@ type zone struct {
 	// differs is set if a parked thread fares differently from an active one on
 	// the same path. Otherwise the plain walk has covered it.
 	differs bool
-	regions map[int32][]int32 // see checker.region
+	// takesTurns is set if the threads wait for their turn in a waterfall loop.
+	takesTurns bool
+	regions    map[int32][]int32 // see checker.region
 }
 
 // An effect is what an exec write can do to a thread.
@@ -128,7 +130,7 @@ func (c *checker) findZones() {
 		}
 	}
 	for _, z := range zones {
-		if c.resumed[z.parker] != nil {
+		if c.resumed[z.parker] != nil && f.effects[z.parker]&resumes != 0 {
 			c.closeIdleEdges(z)
 		}
 	}
@@ -191,12 +193,9 @@ func (c *checker) closeIdleEdges(z *zone) {
 			links[i].idle = links[i].idle || links[i].from == last
 		}
 	}
-	// Every thread that takes these edges is parked, by this write or an earlier one.
-	for _, zones := range c.resumed {
-		for _, other := range zones {
-			_, crosses := slices.BinarySearch(other.segments, last)
-			other.differs = other.differs || crosses
-		}
+	z.differs = true
+	for _, waiting := range c.resumed[z.parker] {
+		waiting.differs, waiting.takesTurns = true, true
 	}
 }
 

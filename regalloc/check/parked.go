@@ -33,7 +33,8 @@ func (c *checker) followParked(d demand) {
 		c.befores = c.appendOrigins(c.befores[:0], z, d.segment, d.before, result)
 		c.afters = c.appendOrigins(c.afters[:0], z, d.segment, d.after, junk)
 		use := d.use
-		if !slices.Equal(c.befores, []value{d.before}) || !slices.Equal(c.afters, []value{d.after}) || c.zoneWrites(z, d.after) {
+		if !slices.Equal(c.befores, []value{d.before}) || !slices.Equal(c.afters, []value{d.after}) ||
+			c.zoneWrites(z, d.before) || c.zoneWrites(z, d.after) {
 			var why *detail
 			use, why = c.withDetail(d.use)
 			why.zone, why.resumer, why.parked = z, d.segment, d.after
@@ -115,7 +116,10 @@ func (c *checker) trace(z *zone, resumer int32, leaf, unknown value) []value {
 	for len(c.steps) > 0 {
 		at := pop(&c.steps)
 		v, _ := c.atEnd(at.segment, at.value)
-		if l := at.value.loc(); c.perThread[l] && v != at.value && v != undefined && !c.segments[at.segment].isEdge {
+		// llc ends a value's life in the body of a waterfall loop, and counts on
+		// the waiting threads to keep it.
+		forgotten := v == undefined && !z.takesTurns
+		if l := at.value.loc(); c.perThread[l] && v != at.value && !forgotten && !c.segments[at.segment].isEdge {
 			if v = at.value; c.definedOnlyIn(z, l) {
 				v = undefined
 			}

@@ -1,0 +1,85 @@
+package check_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mirra-project/mirra/regalloc/check"
+)
+
+// structured returns random nested branches and loops that carry live values
+// from the first block to the last. Each block has a mark: "; block N.".
+func structured(seed uint64, blocks, live, work int) (allocation, int) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	var text strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&text, "\t"+format+"\n", args...) }
+	n := 0
+	block := func(label int) {
+		line("bb.%d:\n\t; block %d.", label, n)
+		n++
+		for range work {
+			line("%%%d:vgpr_32 = V_ADD_U32_e32 %%%[1]d, %%%d, implicit $exec | $vgpr%[1]d = V_ADD_U32_e32 $vgpr%[1]d, $vgpr%[2]d, implicit $exec",
+				random.IntN(4), random.IntN(live))
+		}
+	}
+	labels := 0
+	label := func() int { labels++; return labels }
+	var region func(depth int)
+	region = func(depth int) {
+		for more := true; more && n < blocks; more = depth == 0 || random.IntN(2) == 0 {
+			target := label()
+			switch kind := random.IntN(3); {
+			case kind == 0 || depth > 4:
+				block(target)
+			case kind == 1:
+				line("S_CBRANCH_SCC1 %%bb.%d, implicit $scc", target)
+				block(label())
+				region(depth + 1)
+				block(target)
+			default:
+				block(target)
+				region(depth + 1)
+				line("S_CBRANCH_SCC1 %%bb.%d, implicit $scc", target)
+				block(label())
+			}
+		}
+	}
+	line("bb.0:")
+	for v := range live {
+		line("%%%d:vgpr_32 = COPY $vgpr%[1]d |", v)
+	}
+	region(0)
+	for v := range live {
+		line("S_NOP 0, implicit %%%d | S_NOP 0, implicit $vgpr%[1]d", v)
+	}
+	return allocation{cpu: "gfx1250", text: text.String()}, n
+}
+
+// Shortcuts must never step over a block that writes the register.
+func TestAClobberIsFoundInEveryBlock(t *testing.T) {
+	for seed := range uint64(8) {
+		a, blocks := structured(seed, 60, 5, 0)
+		a.accepts(t)
+		for b := range blocks {
+			a.rejects(t, "v4 does not hold %4", fmt.Sprintf("; block %d.", b), "| $vgpr4 = COPY $vgpr3")
+		}
+	}
+}
+
+func BenchmarkFunc(b *testing.B) {
+	for _, size := range []struct{ blocks, live int }{{5, 20}, {50, 100}, {500, 1000}, {5000, 1000}} {
+		b.Run(fmt.Sprintf("blocks=%d,live=%d", size.blocks, size.live), func(b *testing.B) {
+			a, _ := structured(1, size.blocks, size.live, 20)
+			before, after, limits := a.parse(b)
+			b.ReportAllocs()
+			for b.Loop() {
+				require.NoError(b, check.Func(before, after, limits))
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*before.NumInstrs()), "ns/instr")
+		})
+	}
+}
