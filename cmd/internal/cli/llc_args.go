@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -69,7 +68,7 @@ func (w wrapped) split(flags []cli.Flag, args []string) (own, foreign []string) 
 // isLLCValue guesses whether a word after one of llc's thousands of flags is its
 // value, as in "-relocation-model pic". It is unless it can be the input.
 func (s *session) isLLCValue(_, next string) bool {
-	if strings.HasPrefix(next, "-") || slices.Contains([]string{".ll", ".bc", ".mir", ".mlir"}, filepath.Ext(next)) {
+	if strings.HasPrefix(next, "-") || isLLCInput(next) {
 		return false
 	}
 	info, err := os.Stat(s.path(next))

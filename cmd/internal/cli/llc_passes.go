@@ -11,18 +11,83 @@ import (
 
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/mir/sched"
+	"github.com/mirra-project/mirra/regalloc/pipeline"
 )
 
+const (
+	trackersFlag = "amdgpu-use-amdgpu-trackers"
+	physicalFlag = "amdgpu-trackers-physical-register-tracking"
+	preRAFlag    = "misched-prera-direction"
+	postRAFlag   = "misched-postra-direction"
+)
+
+func schedulerFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: trackersFlag, Usage: "schedule with the AMDGPU pressure trackers", DefaultText: "each function's attribute"},
+		&cli.BoolFlag{Name: physicalFlag, Aliases: []string{"amdgpu-track-physregs-in-gcn-trackers"}, Value: true, Usage: "let mirra's trackers count physical registers"},
+		&cli.StringFlag{Name: preRAFlag, Usage: "the `DIRECTION` of machine-scheduler: topdown, bottomup or bidirectional"},
+		&cli.StringFlag{Name: postRAFlag, Usage: "the `DIRECTION` of postmisched", DefaultText: "each function's attribute"},
+	}
+}
+
+func schedulerOptions(c *cli.Command) (opt sched.Options, err error) {
+	opt = sched.Options{NoPhysical: !c.Bool(physicalFlag), Budget: budgetOptions(c)}
+	if c.IsSet(trackersFlag) {
+		opt.Trackers = new(c.Bool(trackersFlag))
+	}
+	for i, direction := range []*sched.Direction{&opt.PreRA, &opt.PostRA} {
+		if name := []string{preRAFlag, postRAFlag}[i]; c.IsSet(name) {
+			if *direction, err = sched.ParseDirection(c.String(name)); err != nil {
+				return opt, usagef("-%s: %v", name, err)
+			}
+		}
+	}
+	return opt, nil
+}
+
 // llcPasses returns the passes that -run-pass can name.
-func (s *session) llcPasses(_ *cli.Command) map[string]func(*mir.Module) error {
+func (s *session) llcPasses(c *cli.Command, scheduling sched.Options) map[string]func(*mir.Module) error {
+	schedule := func(pass func(*mir.Func, sched.Options) (*mir.Func, sched.Report, error)) func(*mir.Module) error {
+		return func(m *mir.Module) error {
+			reports := make([]sched.Report, len(m.Funcs))
+			err := m.Each(func(i int, f *mir.Func) (err error) {
+				m.Funcs[i], reports[i], err = pass(f, scheduling)
+				return err
+			})
+			for i := 0; err == nil && i < len(reports); i++ {
+				s.printf("%v", reports[i])
+			}
+			return err
+		}
+	}
+	opt := pipeline.Options{Budget: scheduling.Budget, Reschedule: c.Bool("reschedule"), PrintHints: c.Bool("print-hints")}
+	allocate := func(m *mir.Module) error {
+		reports, err := pipeline.Allocate(m, opt)
+		for _, r := range reports {
+			if r != nil {
+				s.warn(r.Warnings...)
+			}
+		}
+		return err
+	}
 	return map[string]func(*mir.Module) error{
-		"none": func(*mir.Module) error { return nil },
+		"none":              func(*mir.Module) error { return nil },
+		"amdgpu-sched-gpr":  func(m *mir.Module) error { return pipeline.LowerHints(m, opt) },
+		"greedy":            allocate,
+		"mirra-alloc":       allocate,
+		"machine-scheduler": schedule(sched.PreRA),
+		"postmisched":       schedule(sched.PostRA),
 	}
 }
 
 // runPasses is "mirra llc -run-pass=...", which needs no LLVM.
-func (s *session) runPasses(ctx context.Context, c *cli.Command, input string) error {
-	known, names := s.llcPasses(c), c.StringSlice("run-pass")
+func (s *session) runPasses(ctx context.Context, c *cli.Command, input, output string) error {
+	scheduling, err := schedulerOptions(c)
+	if err != nil {
+		return err
+	}
+	known, names := s.llcPasses(c, scheduling), c.StringSlice("run-pass")
 	for _, name := range names {
 		if known[name] == nil {
 			list := slices.Sorted(maps.Keys(known))
@@ -42,11 +107,41 @@ func (s *session) runPasses(ctx context.Context, c *cli.Command, input string) e
 			return err
 		}
 	}
-	return s.write(ctx, c.String("o"), func(w io.Writer) error {
+	return s.write(ctx, output, func(w io.Writer) error {
 		if c.String("filetype") == "null" {
 			return nil
 		}
-		_, err := m.WriteTo(w)
-		return err
+		if !slices.ContainsFunc(names, func(name string) bool { return name != "none" }) || !hasDirectives(src.Text) {
+			_, err := m.WriteTo(w)
+			return err
+		}
+		// llc prints no comments, and a CHECK line in the output would match itself.
+		for line := range strings.Lines(m.String()) {
+			if !isDirective(line) {
+				if _, err := io.WriteString(w, line); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
 	})
+}
+
+func hasDirectives(text string) bool {
+	for line := range strings.Lines(text) {
+		if isDirective(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// isDirective recognises a comment such as "# RUN: llc" or "; GFX9-NEXT: S_ENDPGM".
+func isDirective(line string) bool {
+	line = strings.TrimLeft(line, " \t")
+	if line == "" || line[0] != '#' && line[0] != ';' {
+		return false
+	}
+	word, _, ok := strings.Cut(strings.TrimLeft(line, "#; \t"), ":")
+	return ok && word != "" && 'A' <= word[0] && word[0] <= 'Z' && !strings.ContainsAny(word, " \t")
 }

@@ -47,6 +47,7 @@ type Module struct {
 type call struct {
 	llvmir.Instr
 	fn   *llvmir.Func
+	row  int          // of the table that Find was given, if it is a marker
 	args []llvmir.Arg // the value; then the register and strictness, unless the table has them
 }
 
@@ -94,9 +95,10 @@ func (m *Module) read(f *llvmir.Func, in llvmir.Instr, table []Hint) error {
 	site, isCall := m.IR.CallSite(in)
 	var h Hint
 	var isHint bool
+	var n uint64
 	if row, isMarker := strings.CutPrefix(site.Callee, MarkerPrefix); isMarker && site.IsAsm {
-		n, err := strconv.ParseUint(row, 10, 31)
-		if err != nil || int(n) >= len(table) {
+		var err error
+		if n, err = strconv.ParseUint(row, 10, 31); err != nil || int(n) >= len(table) {
 			return diag.Errorf(m.lines.OfInstr(f, in), "this assembly stands for a hint of another run of mirra; compile the original input")
 		}
 		h = table[n]
@@ -114,7 +116,7 @@ func (m *Module) read(f *llvmir.Func, in llvmir.Instr, table []Hint) error {
 	if squeeze(site.Type) != squeeze(site.Args[0].Type) {
 		return diag.Errorf(h.Pos, "a hint returns its value, so it cannot take %.80s and return %.80s", site.Args[0].Type, site.Type)
 	}
-	m.Hints, m.calls = append(m.Hints, h), append(m.calls, call{in, f, site.Args})
+	m.Hints, m.calls = append(m.Hints, h), append(m.calls, call{in, f, int(n), site.Args})
 	return nil
 }
 

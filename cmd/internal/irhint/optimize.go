@@ -38,6 +38,18 @@ func (m *Module) ForOptimizer() string {
 	return m.IR.String()
 }
 
+// Adopt takes the constants of m's hints from an optimized form of its ForOptimizer.
+func (m *Module) Adopt(optimized *Module) error {
+	if err := optimized.resolve(); err != nil {
+		return err
+	}
+	for i, c := range optimized.calls {
+		own := &m.calls[c.row]
+		m.Hints[c.row], own.args = optimized.Hints[i], own.args[:1]
+	}
+	return nil
+}
+
 // WithIntrinsics returns the IR with each hint as a call to its intrinsic, after Check.
 func (m *Module) WithIntrinsics() string {
 	declared := map[string]bool{}

@@ -86,6 +86,10 @@ func rebuild(f *mir.Func, expand func(out []*mir.Instr, b *mir.Block, in *mir.In
 func Mark(m *mir.Module) (table []irhint.Hint, err error) {
 	for _, f := range m.Funcs {
 		rebuild(f, func(out []*mir.Instr, _ *mir.Block, in *mir.Instr) []*mir.Instr {
+			_, isAsm := asmMarker(in)
+			if _, isUse := useMarker(in); (isAsm || isUse) && err == nil {
+				err = diag.Errorf(f.PosOf(in), "this line stands for a hint of another run of mirra; compile the original input")
+			}
 			if !in.Op.Is(isa.Hint) || err != nil {
 				return append(out, in)
 			}

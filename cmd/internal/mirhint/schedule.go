@@ -19,18 +19,18 @@ const tagName = "debug-instr-number"
 type Lifted map[string]*lifted
 
 type lifted struct {
-	markers map[int][]placement // by block number, in their first order
-	defs    map[int]definition  // by tag: every definition of a marked register
+	markers map[int][]placement  // by block number, in their first order
+	defs    map[int][]definition // by tag: every definition of a marked register
 }
 
+// llc renumbers registers as it reads, so a definition tells the new number.
 type definition struct {
-	block int
-	reg   string
+	block, op int
+	reg       mir.VReg
 }
 
 type placement struct {
 	row   int
-	reg   string
 	value mir.Operand
 	after []int // tags
 }
@@ -55,7 +55,7 @@ func Lift(m *mir.Module, table []irhint.Hint, keep bool) Lifted {
 			return out
 		})
 		l := lifter{order: newOrder(f, table), keep: keep, marked: map[mir.VReg]bool{},
-			lifted: &lifted{markers: map[int][]placement{}, defs: map[int]definition{}}}
+			lifted: &lifted{markers: map[int][]placement{}, defs: map[int][]definition{}}}
 		eachMarker(f, func(_ int, value *mir.Operand) {
 			if value.Kind == mir.Virtual && !keep {
 				l.marked[value.VReg()] = true
@@ -91,7 +91,7 @@ func (l *lifter) block(b *mir.Block) {
 	for i, in := range b.Instrs {
 		if row, ok := useMarker(in); ok && in.Ops[0].Kind == mir.Virtual && !l.keep {
 			value := &in.Ops[0]
-			p := placement{row: row, reg: l.RegName(value.VReg()), value: *value}
+			p := placement{row: row, value: *value}
 			for _, index := range l.predecessors(value) {
 				p.after = append(p.after, tag(index))
 			}
@@ -114,9 +114,9 @@ func (l *lifter) block(b *mir.Block) {
 		if in.Op.Is(isa.Call) || in.WritesExec() {
 			barrier = i
 		}
-		for _, o := range in.Ops {
+		for op, o := range in.Ops {
 			if o.Kind == mir.Virtual && o.Is(mir.Def) && l.marked[o.VReg()] {
-				l.defs[tag(i)] = definition{b.Number, l.RegName(o.VReg())}
+				l.defs[tag(i)] = append(l.defs[tag(i)], definition{b.Number, op, o.VReg()})
 				offset, width := l.Lanes(&o)
 				for n := range width {
 					lastDef[lane{o.VReg(), offset + n}] = i
@@ -148,26 +148,25 @@ func (all Lifted) Restore(m *mir.Module) bool {
 }
 
 func (l *lifted) restore(f *mir.Func) bool {
-	regs := make(map[string]mir.VReg, len(f.Regs))
-	for r := range f.Regs {
-		regs[f.RegName(mir.VReg(r))] = mir.VReg(r)
-	}
-	defs, blocks := 0, 0
+	regs, defs := map[mir.VReg]mir.VReg{}, 0
+	ends := make([]map[int]int, len(f.Blocks)) // by tag: the index after the instruction or its bundle
 	for _, b := range f.Blocks {
-		ends := map[int]int{} // by tag: the index after the instruction or its bundle
+		ends[b.Index] = map[int]int{}
 		tag := 0
 		for i, in := range b.Instrs {
-			if in.InBundle {
-				ends[tag] = i + 1
-				continue
+			if !in.InBundle {
+				tag, _ = strconv.Atoi(in.Trailer(tagName))
+				b.Instrs[i] = withoutTokens(f, in).WithoutTrailer(tagName)
+				if len(l.defs[tag]) > 0 && revive(b, b.Instrs[i], l.defs[tag], regs) {
+					defs++
+				}
 			}
-			tag, _ = strconv.Atoi(in.Trailer(tagName))
-			ends[tag], b.Instrs[i] = i+1, withoutTokens(f, in).WithoutTrailer(tagName)
-			if def, ok := l.defs[tag]; ok && def.block == b.Number && revive(f, b.Instrs[i], def.reg) {
-				defs++
-			}
+			ends[b.Index][tag] = i + 1
 		}
-		if markers := l.markers[b.Number]; len(markers) > 0 && insertMarkers(f, b, markers, ends, regs) {
+	}
+	blocks := 0
+	for _, b := range f.Blocks {
+		if markers := l.markers[b.Number]; len(markers) > 0 && insertMarkers(f, b, markers, ends[b.Index], regs) {
 			blocks++
 		}
 	}
@@ -183,21 +182,27 @@ func withoutTokens(f *mir.Func, in *mir.Instr) *mir.Instr {
 	return in
 }
 
-// revive clears "dead" from a definition that only a marker reads, and reports
-// whether in defines the register at all.
-func revive(f *mir.Func, in *mir.Instr, reg string) (defines bool) {
-	for i, o := range in.Ops {
-		if o.Kind == mir.Virtual && o.Is(mir.Def) {
-			if defines = defines || f.RegName(o.VReg()) == reg; o.Is(mir.Dead) {
-				o.Flags &^= mir.Dead
-				in.SetReg(i, o)
-			}
+// revive notes the new numbers of the registers that in defines, and clears the
+// "dead" that llc gives to those that only a marker reads. It reports whether in
+// is still what it was.
+func revive(b *mir.Block, in *mir.Instr, defs []definition, regs map[mir.VReg]mir.VReg) bool {
+	for _, def := range defs {
+		if def.block != b.Number || def.op >= len(in.Ops) {
+			return false
+		}
+		o := in.Ops[def.op]
+		if known, ok := regs[def.reg]; o.Kind != mir.Virtual || !o.Is(mir.Def) || ok && known != o.VReg() {
+			return false
+		}
+		if regs[def.reg] = o.VReg(); o.Is(mir.Dead) {
+			o.Flags &^= mir.Dead
+			in.SetReg(def.op, o)
 		}
 	}
-	return defines
+	return true
 }
 
-func insertMarkers(f *mir.Func, b *mir.Block, markers []placement, ends map[int]int, regs map[string]mir.VReg) bool {
+func insertMarkers(f *mir.Func, b *mir.Block, markers []placement, ends map[int]int, regs map[mir.VReg]mir.VReg) bool {
 	type insertion struct {
 		at int
 		in *mir.Instr
@@ -205,7 +210,7 @@ func insertMarkers(f *mir.Func, b *mir.Block, markers []placement, ends map[int]
 	var insertions []insertion
 	latest := map[lane]int{} // markers on one value keep their order
 	for _, p := range markers {
-		r, ok := regs[p.reg]
+		r, ok := regs[p.value.VReg()]
 		if !ok {
 			return false
 		}

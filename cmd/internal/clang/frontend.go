@@ -1,0 +1,132 @@
+package clang
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mirra-project/mirra/cmd/internal/compile"
+	"github.com/mirra-project/mirra/cmd/internal/files"
+	"github.com/mirra-project/mirra/cmd/internal/irhint"
+	"github.com/mirra-project/mirra/cmd/internal/llvm"
+	"github.com/mirra-project/mirra/mir/diag"
+)
+
+// trackLines makes clang keep debug locations for remarks that match no pass.
+// Unlike -g it adds nothing to the output.
+const trackLines = "-Rpass=^mirra$"
+
+// toIR parses and optimizes a job's source.
+func (b *build) toIR(ctx context.Context, j job, withLines bool) (compile.Input, error) {
+	in := compile.Input{Origin: b.source(j), Generated: true}
+	args := slices.DeleteFunc(j.without("-o")[2:], j.isOutputForm)
+	if withLines {
+		args = slices.Insert(args, 0, trackLines)
+	}
+	var err error
+	in.Text, err = b.tools.Run(ctx, llvm.Command{Tool: j[0], Stdin: b.Stdin,
+		Args: append([]string{"-cc1", "-emit-llvm", "-disable-llvm-passes", "-o", "-"}, args...)})
+	if err != nil {
+		return in, err
+	}
+	m, _, err := in.FindHints(b.tools.Dir)
+	if err != nil {
+		return in, err
+	}
+	if j.level() == "-O0" && m.Check() != nil {
+		if err := b.foldConstants(ctx, j, in, m); err != nil {
+			return in, err
+		}
+	}
+	in.Hints = m.Hints
+	if err := checkAGPRs(j.value("-target-cpu"), in); err != nil {
+		return in, err
+	}
+	if in.Text, err = b.overIR(ctx, j, m.ForOptimizer(), "-emit-llvm", j.level()); err != nil {
+		return in, err
+	}
+	if keep := b.options(j).Keep; keep != nil {
+		err = keep("optimized.ll", in.Text)
+	}
+	return in, err
+}
+
+// foldConstants optimizes a copy of the module to learn the register numbers
+// that come from constexpr functions, which clang calls at run time under -O0.
+func (b *build) foldConstants(ctx context.Context, j job, in compile.Input, m *irhint.Module) error {
+	scratch, _, err := in.FindHints(b.tools.Dir)
+	if err != nil {
+		return err
+	}
+	for _, f := range scratch.IR.Funcs {
+		scratch.IR.RemoveAttr(f, "optnone")
+		scratch.IR.RemoveAttr(f, "noinline")
+	}
+	in.Hints = scratch.Hints
+	if in.Text, err = b.overIR(ctx, j, scratch.ForOptimizer(), "-emit-llvm", "-O1"); err != nil {
+		return err
+	}
+	folded, _, err := in.FindHints(b.tools.Dir)
+	if err != nil {
+		return err
+	}
+	return m.Adopt(folded)
+}
+
+// overIR runs a job's compiler over IR in the place of its source.
+func (b *build) overIR(ctx context.Context, j job, ir string, flags ...string) (string, error) {
+	// The libraries are already linked in, and the source is the last argument.
+	args := j[:len(j)-1].without("-o", "-x", "-include", "-dependency-file", "-mlink-builtin-bitcode", "-mlink-bitcode-file")
+	args = slices.DeleteFunc(args, j.isOutputForm)
+	return b.tools.Run(ctx, llvm.Command{Tool: j[0], Stdin: ir, Origin: diag.Source{Name: j[len(j)-1]},
+		Args: slices.Concat(args[1:], flags, []string{"-o", "-", "-x", "ir", "-"})})
+}
+
+// source returns the job's input. Its text serves only to show lines.
+func (b *build) source(j job) diag.Source {
+	src := diag.Source{Name: j[len(j)-1]}
+	if src.Name == "-" {
+		return diag.Source{Name: "<stdin>", Text: b.Stdin}
+	}
+	path := src.Name
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(b.tools.Dir, path)
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		src.Text, _ = files.Read(path) // clang reports a file that cannot be read
+	}
+	// No header can make that test true, and the hints would silently go.
+	if at := strings.Index(src.Text, "__has_builtin(__builtin_amdgcn_sched_"); at >= 0 && !strings.Contains(src.Text, "__MIRRA__") {
+		if rest := src.Text[at+len("__has_builtin(__builtin_amdgcn_sched_"):]; strings.HasPrefix(rest[min(1, len(rest)):], "gpr") {
+			b.Options.Warn(diag.Warnf(src.At(at), "__has_builtin is false for the hint builtins; test defined(__MIRRA__) as well"))
+		}
+	}
+	return src
+}
+
+// emitIR returns the job's IR or bitcode, with the hints as intrinsics.
+func (b *build) emitIR(ctx context.Context, j job) (string, error) {
+	text, err := b.intrinsics(ctx, j, false)
+	if _, ok := errors.AsType[*diag.Diagnostic](err); ok { // again, for the position
+		_, err = b.intrinsics(ctx, j, true)
+	}
+	if err != nil || j.action() == "-emit-llvm" {
+		return text, err
+	}
+	return b.overIR(ctx, j, text, "-emit-llvm-bc", "-disable-llvm-passes")
+}
+
+func (b *build) intrinsics(ctx context.Context, j job, withLines bool) (string, error) {
+	in, err := b.toIR(ctx, j, withLines)
+	if err != nil {
+		return "", err
+	}
+	deferred := slices.ContainsFunc(j, func(arg string) bool { return arg == "-fgpu-rdc" || strings.HasPrefix(arg, "-flto") })
+	if len(in.Hints) > 0 && deferred && !slices.Contains(b.Flags, "-emit-llvm") {
+		return "", diag.Errorf(in.Hints[0].Pos, "with -fgpu-rdc or -flto the linker generates the code, and it knows no hints; drop that flag")
+	}
+	return in.WithIntrinsics(b.tools.Dir)
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/mirra-project/mirra/cmd/internal/clang"
+	"github.com/mirra-project/mirra/cmd/internal/compile"
+	"github.com/mirra-project/mirra/cmd/internal/llvm"
+	"github.com/mirra-project/mirra/regalloc/pipeline"
+)
+
+// compileFlags are the flags of every command that runs LLVM.
+func compileFlags() []cli.Flag {
+	return append(budgetFlags(),
+		&cli.BoolFlag{Name: "reschedule", Usage: "reorder instructions where that removes spills", HideDefault: true},
+		&cli.StringFlag{Name: "llvm-bin", Usage: "find LLVM 22's programs in `DIR`", DefaultText: "PATH", TakesFile: true},
+		&cli.BoolFlag{Name: "save-temps", Usage: "keep the input of each stage in the working directory", HideDefault: true})
+}
+
+// compileOptions reads compileFlags.
+func (s *session) compileOptions(ctx context.Context, c *cli.Command) compile.Options {
+	tools := &llvm.Tools{Dir: s.Dir, Stderr: s.Stderr}
+	if c.IsSet("llvm-bin") {
+		tools.Bin = s.path(c.String("llvm-bin"))
+	}
+	opt := compile.Options{Tools: tools, CPU: c.String("mcpu"), Triple: c.String("mtriple"), Warn: s.warn,
+		Allocation: pipeline.Options{Budget: budgetOptions(c), Reschedule: c.Bool("reschedule")}}
+	if c.Bool("save-temps") {
+		opt.Keep = func(name, text string) error { return s.write(ctx, name, emitText(text)) }
+	}
+	return opt
+}
+
+// compileToMIR takes LLVM IR, bitcode, MLIR, HIP or OpenCL to the module that llc
+// or cc would allocate. c has compileFlags; foreign goes to llc or to clang.
+func (s *session) compileToMIR(ctx context.Context, c *cli.Command, input string, foreign []string) (*compile.Unit, error) {
+	tool, passed := "llc", foreign
+	if isClangInput(input) {
+		tool = "cc"
+	}
+	if c.IsSet("llvm-bin") {
+		passed = append([]string{"-llvm-bin"}, foreign...)
+	}
+	if err := s.sandbox.MayPass(tool, passed); err != nil {
+		return nil, err
+	}
+	if tool == "cc" {
+		request, err := s.clangRequest(ctx, c, foreign, []string{input})
+		if err != nil {
+			return nil, err
+		}
+		return clang.Prepare(ctx, request)
+	}
+	opt := s.compileOptions(ctx, c)
+	opt.Flags = foreign
+	src, err := s.read(input)
+	if err != nil {
+		return nil, err
+	}
+	in, err := compile.Read(ctx, opt.Tools, src, "")
+	if err != nil {
+		return nil, err
+	}
+	return compile.Prepare(ctx, in, opt)
+}
+
+func isClangInput(name string) bool {
+	return slices.Contains([]string{".hip", ".cl", ".clcpp"}, filepath.Ext(name))
+}
