@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	fixtureLLC  = "llc -mcpu=gfx90a -run-pass=none"
+	fixtureLLC  = "llc -mcpu=gfx90a -run-pass=none -o -"
 	fixtureBody = `---
 name: f
 tracksRegLiveness: true
@@ -129,6 +129,9 @@ func TestFixturesAreConfined(t *testing.T) {
 		"LLC %s -o=%T/../made":                 "may write only",
 		"LLC %s -load=plugin.so":               "may not pass -load",
 		"LLC %s --pass-remarks-output %S/made": "may not pass --pass-remarks-output",
+		"LLC %s -llvm-bin=%S":                  "may not pass -llvm-bin",
+		"mirra cc %s -fplugin=plugin.so":       "may not pass -fplugin",
+		"mirra cc %s --target=amdgcn/../x":     "may not pass --target",
 		"LLC %s @flags":                        "may not pass @flags",
 		"mirra test -trust %s":                 "may not run mirra test",
 		"mirra $(touch %S/made)":               "but not",
