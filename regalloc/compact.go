@@ -1,6 +1,8 @@
 package regalloc
 
 import (
+	"math"
+
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/code"
 	"github.com/mirra-project/mirra/regalloc/trace"
@@ -11,28 +13,36 @@ var tWork, tWorkBase = Tune("W", 8), Tune("WB", 5000)
 // compact lowers the highest register in use, one register at a time, until
 // it reaches the peak pressure or runs out of its allowance of work.
 func (s *scan) compact() {
-	s.work = 0
-	allowance := tWorkBase + tWork*len(s.c.Steps)
+	s.allowance = s.work + tWorkBase + tWork*len(s.c.Steps)
 	for bank := range isa.Bank(isa.NumBanks) {
 		if !s.c.Banks.Has(bank) || bank == isa.SGPR {
 			continue
 		}
-		limit := s.limit
-		for other := range isa.Bank(isa.NumBanks) {
-			s.setLimit(other, s.top[other])
-		}
-		for s.top[bank] > s.floor[bank] && s.trial(func() bool { return s.vacateTop(bank, allowance) }) {
+		s.limitToTop()
+		for s.top[bank] > s.floor[bank] && s.trial(func() bool { return s.vacateTop(bank) && (s.saved >= -float32(tLoss) || s.gainsWaves(bank)) }) {
 			s.top[bank] = s.highest(bank)
 		}
-		for other := range isa.Bank(isa.NumBanks) {
-			s.setLimit(other, limit[other])
-		}
 	}
+	s.limitToTop()
+}
+
+// limitToTop keeps vector values within the registers that are in use.
+func (s *scan) limitToTop() {
+	s.limit[isa.VGPR], s.limit[isa.AGPR] = s.top[isa.VGPR], s.top[isa.AGPR]
+	s.measure()
+}
+
+// gainsWaves reports whether getting down to the floor would raise the
+// occupancy that the bank had before the current trial.
+func (s *scan) gainsWaves(bank isa.Bank) bool {
+	before := s.top
+	before[bank]++
+	return s.c.File.Limits.Occupancy(s.floor) > s.c.File.Limits.Occupancy(before)
 }
 
 // vacateTop moves every value out of a bank's highest register, evicting others
 // and moving them in turn.
-func (s *scan) vacateTop(bank isa.Bank, allowance int) bool {
+func (s *scan) vacateTop(bank isa.Bank) bool {
 	s.top[bank]--
 	s.setLimit(bank, s.top[bank])
 	var waiting []code.ID
@@ -44,21 +54,7 @@ func (s *scan) vacateTop(bank isa.Bank, allowance int) bool {
 			waiting = append(waiting, code.ID(i))
 		}
 	}
-	for len(waiting) > 0 {
-		id := waiting[len(waiting)-1]
-		if waiting = waiting[:len(waiting)-1]; s.place(id) {
-			continue
-		}
-		if s.work > allowance {
-			return false
-		}
-		victims, ok := s.evict(id, true)
-		if !ok {
-			return false
-		}
-		waiting = append(waiting, victims...)
-	}
-	return true
+	return s.resettle(waiting, math.MaxInt)
 }
 
 // highest returns one more than the highest register of a bank that is in use.

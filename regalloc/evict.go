@@ -43,15 +43,40 @@ func (s *scan) evict(id code.ID, thrifty bool) ([]code.ID, bool) {
 		return nil, false
 	}
 	victims := s.victims(v, base)
-	for _, victim := range victims {
-		s.record(trace.Decision{Kind: trace.Evicted, Value: victim, Unit: s.value(victim).Home.Unit, Other: id})
-		s.unassign(victim)
-	}
+	s.clear(victims, id)
 	s.notes[id].evictions++
 	s.assign(id, base, trace.Cleared)
-	// The caller takes from the end, and the widest should choose first.
-	slices.SortStableFunc(victims, func(a, b code.ID) int { return int(s.value(a).Width - s.value(b).Width) })
 	return victims, true
+}
+
+// clear evicts some values for another. It sorts them widest last, since they
+// are placed again from the end and the widest should choose first.
+func (s *scan) clear(victims []code.ID, by code.ID) {
+	for _, victim := range victims {
+		s.record(trace.Decision{Kind: trace.Evicted, Value: victim, Unit: s.value(victim).Home.Unit, Other: by})
+		s.unassign(victim)
+	}
+	slices.SortStableFunc(victims, func(a, b code.ID) int { return int(s.value(a).Width - s.value(b).Width) })
+}
+
+// resettle places values without splitting any, by a chain of at most so many
+// evictions.
+func (s *scan) resettle(waiting []code.ID, evictions int) bool {
+	for len(waiting) > 0 {
+		id := waiting[len(waiting)-1]
+		if waiting = waiting[:len(waiting)-1]; s.place(id) {
+			continue
+		}
+		if evictions--; evictions < 0 || s.work > s.allowance {
+			return false
+		}
+		victims, ok := s.evict(id, true)
+		if !ok {
+			return false
+		}
+		waiting = append(waiting, victims...)
+	}
+	return true
 }
 
 func (s *scan) victims(v *code.Value, base isa.Unit) (list []code.ID) {
@@ -91,10 +116,11 @@ func (s *scan) cheapestWindow(id code.ID, thrifty bool) (best isa.Unit, found bo
 // evictionPrice estimates how hard a victim will be to place again.
 func (s *scan) evictionPrice(by, victim code.ID) (int, bool) {
 	v, n := s.value(victim), s.notes[victim]
-	if victim == code.Fixed || v.Role != code.Ordinary || n.tight && !s.notes[by].tight && !s.onTrial {
+	if victim == code.Fixed || victim == s.anchor || v.Role != code.Ordinary || n.tight && !s.notes[by].tight && !s.onTrial {
 		return 0, false
 	}
 	price := int(v.Width) * (1 + 2*int(n.evictions))
+	price += int(float32(Tsav) * min(s.savings(v), 8))
 	if n.tight && !s.onTrial {
 		price *= 64
 	}

@@ -60,6 +60,8 @@ func Allocate(c *code.Code, opt Options) (*Result, error) {
 	if !opt.Textbook {
 		s.compact()
 		s.recolor()
+		s.limit = opt.Limit
+		s.measure()
 	}
 	slots := s.placeSpilled()
 	return &Result{Code: c, StackSlots: slots, MayNeedSpareSlot: s.hasCycle(), CalleeSaved: s.paid(), Decisions: s.log}, nil

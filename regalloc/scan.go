@@ -19,7 +19,10 @@ type scan struct {
 	floor   [isa.NumBanks]int // no arrangement needs fewer registers
 	journal []change          // while a change is on trial, how to undo it
 	onTrial bool
+	saved   float32 // moves that the change on trial spares
+	anchor  code.ID // a value that it must not evict
 	work    int // spent on eviction, which is bounded by counting it
+	allowance int
 	log     []trace.Decision
 	prefs   []preference
 }
@@ -45,11 +48,14 @@ func (s *scan) run() error {
 	if err := s.placeWholeWave(); err != nil {
 		return err
 	}
+	if !s.opt.Textbook {
+		s.placeBesideFixed()
+	}
 	for _, id := range s.order(widestFirst) {
 		// Making room for one value may leave others to place again.
 		for waiting := []code.ID{id}; len(waiting) > 0; {
 			id, waiting = waiting[len(waiting)-1], waiting[:len(waiting)-1]
-			if s.place(id) {
+			if s.value(id).Home.Kind != code.Nowhere || s.value(id).Role != code.Ordinary || s.place(id) {
 				continue
 			}
 			displaced, err := s.makeRoom(id)
@@ -128,7 +134,7 @@ func (s *scan) place(id code.ID) bool {
 // function will pay for anyway.
 func (s *scan) isModest(v *code.Value, base isa.Unit) bool {
 	bank := base.Bank()
-	return s.allows(s.cheap, v, base) && (base.IsVCC() || base.Index()+int(v.Width) <= max(s.top[bank], s.floor[bank]))
+	return s.allows(s.cheap, v, base) && (bank == isa.SGPR || base.Index()+int(v.Width) <= max(s.top[bank], s.floor[bank]))
 }
 
 func (s *scan) try(id code.ID, base isa.Unit, why trace.Reason) bool {
@@ -202,10 +208,10 @@ func (s *scan) preferences(v *code.Value) []preference {
 // assign puts a value in the registers from base on.
 func (s *scan) assign(id code.ID, base isa.Unit, why trace.Reason) {
 	v := s.value(id)
-	if s.onTrial {
-		s.journal = append(s.journal, change{id, v.Home})
-	}
 	v.Home = code.Home{Kind: code.Register, Unit: base}
+	if s.onTrial {
+		s.journal, s.saved = append(s.journal, change{id: id}), s.saved+s.savings(v)
+	}
 	for _, seg := range v.Segs {
 		s.grid.hold(id, base+isa.Unit(seg.Lane), seg)
 	}
@@ -217,7 +223,7 @@ func (s *scan) assign(id code.ID, base isa.Unit, why trace.Reason) {
 func (s *scan) unassign(id code.ID) {
 	v := s.value(id)
 	if s.onTrial {
-		s.journal = append(s.journal, change{id, v.Home})
+		s.journal, s.saved = append(s.journal, change{id, v.Home}), s.saved-s.savings(v)
 	}
 	for _, seg := range v.Segs {
 		s.grid.release(v.Home.Unit+isa.Unit(seg.Lane), seg)

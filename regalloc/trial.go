@@ -18,7 +18,7 @@ type change struct {
 // unless it returns true.
 func (s *scan) trial(attempt func() bool) bool {
 	logged, top := len(s.log), s.top
-	s.journal, s.onTrial = s.journal[:0], true
+	s.journal, s.onTrial, s.saved = s.journal[:0], true, 0
 	kept := attempt()
 	if s.onTrial = false; kept {
 		return true

@@ -12,3 +12,5 @@ func Tune(name string, def int) int {
 	}
 	return def
 }
+var Tsav = Tune("SAV", 4)
+var tLoss = Tune("LOSS", 0)

@@ -48,7 +48,7 @@ type side struct {
 func Apply(scalar, vector *regalloc.Result, pinned bool) (*mir.Func, trace.Summary) {
 	f := scalar.Code.Func.Clone()
 	w := &rewriter{f: f, nextSlot: f.NextStackID(), out: make([]*mir.Instr, 0, f.NumInstrs()+16)}
-	if !pinned {
+	if !pinned && len(scalar.StackSlots) == 0 && !scalar.MayNeedSpareSlot {
 		w.renamable = mir.Renamable
 	}
 	for i, r := range [...]*regalloc.Result{scalar, vector} {
