@@ -1,6 +1,7 @@
 package llvmir
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -83,34 +84,41 @@ func (m *Module) AddGlobal(name, definition string) {
 
 // Edited reports whether WriteTo would write anything but the input.
 func (m *Module) Edited() bool {
-	return m != nil && (len(m.added) > 0 || slices.ContainsFunc(m.Funcs, func(f *Func) bool { return f.attrsEdited || f.skipped || f.deleted || len(f.edits) > 0 }))
+	return m != nil && (len(m.added) > 0 || len(m.moved) > 0 || slices.ContainsFunc(m.Funcs, func(f *Func) bool { return f.attrsEdited || f.skipped || f.deleted || len(f.edits) > 0 }))
 }
 
 // WriteTo writes the text that Parse was given, with the edits applied.
 func (m *Module) WriteTo(w io.Writer) (int64, error) {
 	out := splicer{w: w, text: m.text, at: m.start}
 	groups := newGroups{m: m, ids: map[string]int{}}
-	for _, f := range m.Funcs {
-		if f.deleted {
-			out.replace(f.whole, "")
-			continue
-		}
-		if f.skipped {
-			out.replace(f.linkage, " available_externally")
-		}
-		if f.attrsEdited {
-			out.replace(f.attrSpan, groups.refFor(f.attrs))
-		}
-		if f.skipped && f.comdat != (span{}) {
-			out.replace(f.comdat, "")
-		}
-		for _, e := range f.edits {
-			out.replace(e.span, e.text)
+	for _, slot := range m.Funcs {
+		f := cmp.Or(m.moved[slot], slot)
+		out.replace(slot.whole, "")
+		if !f.deleted {
+			out.at = f.whole.start
+			f.write(&out, &groups)
+			out.at = slot.whole.end
 		}
 	}
 	out.replace(span{m.tail, m.tail}, m.asLines(slices.Concat(m.added, groups.lines)))
 	out.write(m.text[m.tail:])
 	return out.n, out.err
+}
+
+func (f *Func) write(out *splicer, groups *newGroups) {
+	if f.skipped {
+		out.replace(f.linkage, " available_externally")
+	}
+	if f.attrsEdited {
+		out.replace(f.attrSpan, groups.refFor(f.attrs))
+	}
+	if f.skipped && f.comdat != (span{}) {
+		out.replace(f.comdat, "")
+	}
+	for _, e := range f.edits {
+		out.replace(e.span, e.text)
+	}
+	out.write(out.text[out.at:f.whole.end])
 }
 
 // asLines lays out new lines with the module's indentation and line ending.

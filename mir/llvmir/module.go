@@ -30,7 +30,8 @@ type Module struct {
 	groups  map[int][]Attr
 	types   map[string]int // offset of each named type's definition
 
-	added       []string // lines of new globals
+	moved       map[*Func]*Func // what is written in the place of each function
+	added       []string        // lines of new globals
 	globalNames map[string]bool
 
 	indexLines sync.Once

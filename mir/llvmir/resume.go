@@ -42,6 +42,28 @@ func (m *Module) SkipCodegen(f *Func) {
 	}
 }
 
+// Reorder makes the given functions trade places, so that they stand in this order.
+// llc compiles callees first, but resumes in the order of the IR; a kernel that
+// comes before its callees then gets formulas for its resources, not numbers.
+func (m *Module) Reorder(order []*Func) {
+	listed := make(map[*Func]bool, len(order))
+	for _, f := range order {
+		if f == nil || listed[f] || f.ref.end-f.ref.start > 1 && m.text[f.ref.start+1]-'0' < 10 {
+			return // numbered functions must stay in the order of their numbers
+		}
+		listed[f] = true
+	}
+	m.moved = map[*Func]*Func{}
+	for _, slot := range m.Funcs {
+		if listed[slot] {
+			if order[0] != slot {
+				m.moved[slot] = order[0]
+			}
+			order = order[1:]
+		}
+	}
+}
+
 // keepCalleeSaves makes every callee save the registers that its callers, which
 // were allocated against the ABI, expect to survive. Unless it is given
 // -enable-ipra=0, llc lets a local norecurse function save nothing if its address

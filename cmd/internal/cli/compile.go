@@ -10,13 +10,13 @@ import (
 	"github.com/mirra-project/mirra/cmd/internal/clang"
 	"github.com/mirra-project/mirra/cmd/internal/compile"
 	"github.com/mirra-project/mirra/cmd/internal/llvm"
-	"github.com/mirra-project/mirra/regalloc/pipeline"
 )
 
 // compileFlags are the flags of every command that runs LLVM.
 func compileFlags() []cli.Flag {
-	return append(budgetFlags(),
-		&cli.BoolFlag{Name: "reschedule", Usage: "reorder instructions where that removes spills", HideDefault: true},
+	// llc has a -time-passes of its own.
+	flags := slices.DeleteFunc(allocFlags(), func(f cli.Flag) bool { return f.Names()[0] == "time-passes" })
+	return append(flags,
 		&cli.StringFlag{Name: "llvm-bin", Usage: "find LLVM 22's programs in `DIR`", DefaultText: "PATH", TakesFile: true},
 		&cli.BoolFlag{Name: "save-temps", Usage: "keep the input of each stage in the working directory", HideDefault: true})
 }
@@ -27,8 +27,7 @@ func (s *session) compileOptions(ctx context.Context, c *cli.Command) compile.Op
 	if c.IsSet("llvm-bin") {
 		tools.Bin = s.path(c.String("llvm-bin"))
 	}
-	opt := compile.Options{Tools: tools, CPU: c.String("mcpu"), Triple: c.String("mtriple"), Warn: s.warn,
-		Allocation: pipeline.Options{Budget: budgetOptions(c), Reschedule: c.Bool("reschedule")}}
+	opt := compile.Options{Tools: tools, CPU: c.String("mcpu"), Triple: c.String("mtriple"), Warn: s.warn, Allocation: allocOptions(c)}
 	if c.Bool("save-temps") {
 		opt.Keep = func(name, text string) error { return s.write(ctx, name, emitText(text)) }
 	}

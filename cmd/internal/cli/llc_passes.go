@@ -61,7 +61,8 @@ func (s *session) llcPasses(c *cli.Command, scheduling sched.Options) map[string
 			return err
 		}
 	}
-	opt := pipeline.Options{Budget: scheduling.Budget, Reschedule: c.Bool("reschedule"), PrintHints: c.Bool("print-hints")}
+	opt := allocOptions(c)
+	opt.PrintHints = c.Bool("print-hints")
 	allocate := func(m *mir.Module) error {
 		reports, err := pipeline.Allocate(m, opt)
 		for _, r := range reports {

@@ -8,6 +8,7 @@ import (
 	"github.com/mirra-project/mirra/cmd/internal/mirhint"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/mir/llvmir"
 )
 
 // A candidate is MIR that is ready for the allocator.
@@ -117,6 +118,7 @@ func (c *compiler) parse(text string) (*mir.Module, error) {
 		return nil, err
 	}
 	repair(m)
+	keepOrder(m)
 	return m, nil
 }
 
@@ -132,5 +134,16 @@ func repair(m *mir.Module) {
 				m.IR.SkipCodegen(f)
 			}
 		}
+	}
+}
+
+// keepOrder makes llc resume with the functions in the order in which it printed them.
+func keepOrder(m *mir.Module) {
+	order := make([]*llvmir.Func, len(m.Funcs))
+	for i, f := range m.Funcs {
+		order[i] = f.IR
+	}
+	if m.IR != nil {
+		m.IR.Reorder(order)
 	}
 }
