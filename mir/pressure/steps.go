@@ -2,6 +2,7 @@ package pressure
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -142,6 +143,9 @@ func (a *Analysis) appendAccesses(list []Access, in *mir.Instr) []Access {
 				end = first + 1
 			}
 		}
+		if o.Kind == mir.Physical && !followed(first) && !o.Is(mir.Implicit) {
+			first, end = a.behind(in.OperandText(i), first, end)
+		}
 		access := Access{First: first, End: end, Flags: o.Flags}
 		if !o.Is(mir.Def) {
 			// A PHI reads at the end of its predecessors.
@@ -167,6 +171,18 @@ func (a *Analysis) appendAccesses(list []Access, in *mir.Instr) []Access {
 		list = appendUnwritten(list, in, in.Op.ImplicitDefs, Write)
 	}
 	return list
+}
+
+// behind returns the lanes that an operand such as $src_scc really reads, and
+// for any other operand the lanes that it is given.
+func (a *Analysis) behind(operand string, first, end Lane) (Lane, Lane) {
+	switch {
+	case strings.HasSuffix(operand, "$src_scc"):
+		return Lane(isa.SCC), Lane(isa.SCC) + 1
+	case strings.HasSuffix(operand, "$src_vccz"):
+		return Lane(isa.VCCLo), Lane(isa.VCCLo) + Lane(a.fn.Target.WaveSize/32)
+	}
+	return first, end
 }
 
 // appendUnwritten adds the opcode's implicit operands that the text leaves out.

@@ -117,32 +117,27 @@ func (a *Analysis) addStep(at int32) {
 				continue
 			}
 			old := a.held(lane)
-			if old >= step.FirstDef {
-				continue // written twice
+			if access.Mode == Void || old >= step.FirstDef { // or written twice
+				continue
 			}
-			inPlace := old >= 0 && b.Values[old].last == at
-			if access.Mode == Void && !inPlace {
-				a.holds[lane] = 0
-			} else if access.Mode == Write {
-				v := a.write(lane, access)
-				v.earlyClobber = access.Flags&mir.EarlyClobber != 0 && !inPlace
-				if inPlace {
-					b.Values[old].overwritten = true
-					if v.pin == 0 && !IsMarker(step.In) {
-						v.pin = b.Values[old].pin // an accumulator stays where it is
-					}
-				}
+			v := a.write(lane, access)
+			if old < 0 || b.Values[old].last != at {
+				v.earlyClobber = access.Flags&mir.EarlyClobber != 0
+				continue
+			}
+			if b.Values[old].overwritten = true; v.pin == 0 && !IsMarker(step.In) {
+				v.pin = b.Values[old].pin // an accumulator stays where it is
 			}
 		}
 	}
-	a.finishVoids(step)
+	a.void(step)
 	step.Uses, step.Defs = b.uses[firstUse:], int32(len(b.Values))-step.FirstDef
 	step.Pinned = a.pins != nil && (slices.ContainsFunc(b.Values[step.FirstDef:], func(v Value) bool { return v.pin != 0 }) ||
 		slices.ContainsFunc(step.Uses, func(v int32) bool { return b.Values[v].pin != 0 }))
 }
 
-// finishVoids empties the voided lanes that the step read and did not write.
-func (a *Analysis) finishVoids(step *Step) {
+// void empties the lanes that a step voids and does not write.
+func (a *Analysis) void(step *Step) {
 	for _, access := range step.Access {
 		for lane := access.First; access.Mode == Void && lane < access.End; lane++ {
 			if a.held(lane) < step.FirstDef {

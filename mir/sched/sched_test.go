@@ -101,6 +101,9 @@ func TestWhatALoadMayPass(t *testing.T) {
 		{"$vgpr6 = V_MOV_B32_e32 $vgpr9, implicit $exec", constant, false},
 		{"$vgpr8_vgpr9 = V_MOV_B64_PSEUDO 0, implicit $exec", constant, false},
 		{"$vgpr6 = V_MOV_B32_e32 $vgpr5, implicit $exec", constant, true},
+		{"S_CMP_EQ_U32 0, 0, implicit-def $scc", "$vgpr9 = BUFFER_LOAD_DWORD_OFFSET $sgpr0_sgpr1_sgpr2_sgpr3, $src_scc, 0, 0, 0, implicit $exec", false},
+		{"$vcc_hi = S_MOV_B32 0", "$vgpr9 = BUFFER_LOAD_DWORD_OFFSET $sgpr0_sgpr1_sgpr2_sgpr3, $src_vccz, 0, 0, 0, implicit $exec", false},
+		{"$sgpr5 = S_MOV_B32 0", "$vgpr9 = BUFFER_LOAD_DWORD_OFFSET $sgpr0_sgpr1_sgpr2_sgpr3, $src_vccz, 0, 0, 0, implicit $exec", true},
 	} {
 		f := parse(t, "\n"+c.first+"\n"+c.second+"\nS_ENDPGM 0, implicit $vgpr9")
 		for _, d := range directions {

@@ -12,10 +12,9 @@ import (
 type score struct {
 	down, up   pressure.Peak // as each tracker sees it
 	collisions int
-	// over sums, across the steps, the vector and the scalar registers above the
-	// ceilings. It falls when spills get fewer or shorter.
-	overVector, overScalar int64
-	// area is a like sum of all live registers, which leads the search across
+	// How far the peaks are above the ceilings: the fewest registers to spill.
+	overVector, overScalar int32
+	// area sums the live registers over the steps. It leads the search across
 	// orders that have the same peak.
 	area int64
 }
@@ -44,17 +43,15 @@ func (s *scheduler) measure(order []int32, live []pressure.Regs) score {
 		}
 	}
 	c.down, c.collisions, t.Peak = t.Peak, t.Collisions, pressure.Peak{}
-	// The allocator lets a result reuse an operand's register, as Up does.
 	for _, n := range slices.Backward(order) {
-		regs := t.Up(&s.steps[n])
-		for bank, count := range regs {
+		for bank, count := range t.Up(&s.steps[n]) {
 			c.area += int64(count * s.byPressure.weights[bank])
-			regs[bank] = max(0, count-s.ceilings[bank])
 		}
-		c.overVector += int64(regs[isa.VGPR] + regs[isa.AGPR])
-		c.overScalar += int64(regs[isa.SGPR])
 	}
 	c.up = t.Peak
+	// The allocator lets a result reuse an operand's register, as Up does.
+	over := func(bank isa.Bank) int32 { return max(0, c.up.Both.Regs[bank]-s.ceilings[bank]) }
+	c.overVector, c.overScalar = over(isa.VGPR)+over(isa.AGPR), over(isa.SGPR)
 	return c
 }
 
