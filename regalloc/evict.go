@@ -11,21 +11,18 @@ import (
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
-// Eviction ends because each value may start only so many. After that it is
-// split into smaller ones, which inherit the count; and a tight value, which
-// cannot be split, has a larger but still finite allowance.
-var (
-	maxEvictions      = int32(Tune("EV", 2))
-	maxTightEvictions = int32(200)
-)
+var tShuffle, tMem = Tune("SH", 3), Tune("MEM", 4)
 
-// makeRoom deals with a value that found no free register. It returns the
-// values that now need one.
+// makeRoom deals with a value that found no free register, and returns the
+// values that now need one. It ends because a value displaces only lighter
+// ones, and because the parts of a split value are smaller.
 func (s *scan) makeRoom(id code.ID) ([]code.ID, error) {
-	if n := s.notes[id]; n.evictions < maxEvictions || n.tight && n.evictions < maxTightEvictions {
-		if victims, ok := s.evict(id, false); ok {
-			return victims, nil
-		}
+	// Often the others need only change places.
+	if !s.opt.Textbook && s.work <= s.allowance && s.trial(func() bool { return s.resettle([]code.ID{id}, tShuffle) }) {
+		return nil, nil
+	}
+	if victims, ok := s.evict(id); ok {
+		return victims, nil
 	}
 	if s.notes[id].tight {
 		return nil, s.outOfRegisters(id)
@@ -34,15 +31,13 @@ func (s *scan) makeRoom(id code.ID) ([]code.ID, error) {
 }
 
 // evict puts a value in the window that is cheapest to clear, and returns the
-// values that were there. One that has been moved before costs more each time,
-// which steers the search away from going in circles.
-func (s *scan) evict(id code.ID, thrifty bool) ([]code.ID, bool) {
-	v := s.value(id)
-	base, ok := s.cheapestWindow(id, thrifty)
+// values that were there.
+func (s *scan) evict(id code.ID) ([]code.ID, bool) {
+	base, ok := s.cheapestWindow(id)
 	if !ok {
 		return nil, false
 	}
-	victims := s.victims(v, base)
+	victims := s.victims(s.value(id), base)
 	s.clear(victims, id)
 	s.notes[id].evictions++
 	s.assign(id, base, trace.Cleared)
@@ -70,7 +65,7 @@ func (s *scan) resettle(waiting []code.ID, evictions int) bool {
 		if evictions--; evictions < 0 || s.work > s.allowance {
 			return false
 		}
-		victims, ok := s.evict(id, true)
+		victims, ok := s.evict(id)
 		if !ok {
 			return false
 		}
@@ -79,30 +74,39 @@ func (s *scan) resettle(waiting []code.ID, evictions int) bool {
 	return true
 }
 
-func (s *scan) victims(v *code.Value, base isa.Unit) (list []code.ID) {
+// eachBlocker visits, once each, the values that keep v from a window, until
+// visit returns false.
+func (s *scan) eachBlocker(v *code.Value, base isa.Unit, visit func(code.ID) bool) {
+	s.search++
 	s.work++
 	s.grid.blockers(v, base, func(_ isa.Unit, h hold) bool {
-		if n := &s.notes[h.Owner]; n.seen != int32(s.work) {
-			n.seen, list = int32(s.work), append(list, h.Owner)
+		s.work++
+		if n := &s.notes[h.Owner]; n.seen != s.search {
+			n.seen = s.search
+			return visit(h.Owner)
 		}
+		return true
+	})
+}
+
+func (s *scan) victims(v *code.Value, base isa.Unit) (list []code.ID) {
+	s.eachBlocker(v, base, func(id code.ID) bool {
+		list = append(list, id)
 		return true
 	})
 	return list
 }
 
-func (s *scan) cheapestWindow(id code.ID, thrifty bool) (best isa.Unit, found bool) {
-	v, bestCost := s.value(id), math.MaxInt
-	s.candidates(v, thrifty, func(base isa.Unit) {
-		cost := 0
-		s.work++
-		s.grid.blockers(v, base, func(_ isa.Unit, h hold) bool {
-			if n := &s.notes[h.Owner]; n.seen != int32(s.work) {
-				n.seen = int32(s.work)
-				if price, ok := s.evictionPrice(id, h.Owner); ok {
-					cost += price
-				} else {
-					cost = math.MaxInt
-				}
+func (s *scan) cheapestWindow(id code.ID) (best isa.Unit, found bool) {
+	const barred = math.MaxFloat32
+	v, bestCost := s.value(id), float32(barred)
+	s.candidates(v, s.onTrial, func(base isa.Unit) {
+		var cost float32
+		s.eachBlocker(v, base, func(victim code.ID) bool {
+			if price, ok := s.evictionPrice(id, victim); ok {
+				cost += price
+			} else {
+				cost = barred
 			}
 			return cost < bestCost
 		})
@@ -113,18 +117,45 @@ func (s *scan) cheapestWindow(id code.ID, thrifty bool) (best isa.Unit, found bo
 	return best, found
 }
 
-// evictionPrice estimates how hard a victim will be to place again.
-func (s *scan) evictionPrice(by, victim code.ID) (int, bool) {
+// evictionPrice says whether one value may evict another, and at what price.
+func (s *scan) evictionPrice(by, victim code.ID) (float32, bool) {
+	const mostEvictions = 100 // by one tight value of others
 	v, n := s.value(victim), s.notes[victim]
-	if victim == code.Fixed || victim == s.anchor || v.Role != code.Ordinary || n.tight && !s.notes[by].tight && !s.onTrial {
+	switch {
+	case victim == code.Fixed || victim == s.anchor || v.Role != code.Ordinary:
 		return 0, false
+	case s.onTrial:
+		// The victim must find another whole register. One that has already evicted
+		// costs more each time, which keeps the search from going in circles.
+		return float32(int32(v.Width)*(1+2*n.evictions)) + float32(Tsav)*min(s.savings(v), 8), true
+	case n.tight:
+		return 1e15 * float32(1+n.evictions), s.notes[by].tight && s.notes[by].evictions < mostEvictions
 	}
-	price := int(v.Width) * (1 + 2*int(n.evictions))
-	price += int(float32(Tsav) * min(s.savings(v), 8))
-	if n.tight && !s.onTrial {
-		price *= 64
+	return s.weight(victim), s.notes[by].tight || s.weight(victim) < s.weight(by)
+}
+
+// weight is how much a value would suffer from losing its register: how often
+// it is used, for each slot that it takes up.
+func (s *scan) weight(id code.ID) float32 {
+	n := &s.notes[id]
+	if n.weight == 0 {
+		const shortest = 50 // so that very short values do not seem priceless
+		slots := shortest
+		for _, seg := range s.value(id).Segs {
+			slots += int(seg.End - seg.Start)
+		}
+		n.weight = (0.01 + s.traffic(s.value(id))) / float32(slots)
 	}
-	return price, true
+	return n.weight
+}
+
+// traffic is how many dwords would go to and from memory if v lived there.
+func (s *scan) traffic(v *code.Value) (total float32) {
+	for _, ref := range v.Refs {
+		r := &s.c.Refs[ref]
+		total += s.c.FrequencyOf(r) * float32(r.Width)
+	}
+	return total
 }
 
 func (s *scan) outOfRegisters(id code.ID) error {

@@ -23,6 +23,7 @@ type scan struct {
 	anchor  code.ID // a value that it must not evict
 	work    int // spent on eviction, which is bounded by counting it
 	allowance int
+	search int32
 	log     []trace.Decision
 	prefs   []preference
 }
@@ -31,6 +32,7 @@ type scan struct {
 type note struct {
 	evictions int32 // how often it has evicted or been evicted
 	seen      int32 // a stamp, so that a search counts it once
+	weight    float32 // once it is known
 	tight     bool  // it cannot be cut any smaller
 }
 
@@ -48,6 +50,7 @@ func (s *scan) run() error {
 	if err := s.placeWholeWave(); err != nil {
 		return err
 	}
+	s.allowance = tSWB + tSW*len(s.c.Steps)
 	if !s.opt.Textbook {
 		s.placeBesideFixed()
 	}

@@ -47,7 +47,7 @@ func (s *scan) splitToFit(id code.ID) (rest []code.ID, ok bool, err error) {
 		_, busy := s.grid.firstBusy(base+isa.Unit(seg.Lane), seg)
 		return busy
 	})
-	if !cut.Has(fits) {
+	if !cut.Has(fits) || cut.Traffic() > float32(tMem)*s.traffic(v) {
 		return nil, false, nil
 	}
 	parts, err := s.finishCut(id, cut)
@@ -138,7 +138,7 @@ func (s *scan) finishCut(id code.ID, cut *code.Cut) ([]code.Part, error) {
 	s.record(trace.Decision{Kind: trace.Split, Value: id, Other: code.ID(len(s.c.Values))})
 	parts, err := cut.Finish()
 	for len(s.notes) < len(s.c.Values) {
-		s.notes = append(s.notes, note{evictions: s.notes[id].evictions})
+		s.notes = append(s.notes, note{})
 	}
 	return parts, err
 }

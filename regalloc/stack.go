@@ -24,10 +24,7 @@ func (s *scan) placeSpilled() []int {
 		if v.Role != code.Spilled {
 			continue
 		}
-		c := candidate{id: code.ID(i), length: 1}
-		for _, ref := range v.Refs {
-			c.traffic += s.c.FrequencyOf(&s.c.Refs[ref])
-		}
+		c := candidate{id: code.ID(i), traffic: s.traffic(v), length: 1}
 		for _, seg := range v.Segs {
 			c.length += float32(seg.End - seg.Start)
 		}

@@ -14,3 +14,4 @@ func Tune(name string, def int) int {
 }
 var Tsav = Tune("SAV", 4)
 var tLoss = Tune("LOSS", 0)
+var tSW, tSWB = Tune("SW", 20), Tune("SWB", 5000)

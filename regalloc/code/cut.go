@@ -162,6 +162,16 @@ func (k *Cut) Has(side int) bool {
 	return false
 }
 
+// Traffic estimates how many transfers between sides would run.
+func (k *Cut) Traffic() (total float32) {
+	for _, p := range k.seams {
+		if k.side[k.Root(p)] != k.side[k.Root(p-1)] {
+			total += k.c.Blocks[k.c.BlockAt(k.Pieces[p].Start)].Frequency
+		}
+	}
+	return total
+}
+
 // Finish replaces the value by its parts.
 func (k *Cut) Finish() ([]Part, error) {
 	c := k.c

@@ -55,6 +55,7 @@ func Relieve(c *code.Code, pool Pool) error {
 		return nil
 	}
 	s.numberLanes(pool)
+	s.leaveSlack()
 	s.measureDistances()
 	s.findLoops()
 	return c.Insert(s.bestPlan().insertions(s))
@@ -94,6 +95,16 @@ func (s *spiller) measure(pool Pool) bool {
 		}
 	}
 	return false
+}
+
+// leaveSlack gives up one register if there are tuples. They never pack
+// perfectly, and the scan would pay for a full file with many moves.
+func (s *spiller) leaveSlack() {
+	if slices.ContainsFunc(s.lanes, func(l lane) bool { return l.Lane.Lane > 0 }) && slices.Max(s.room) > 8 {
+		for slot := range s.room {
+			s.room[slot]--
+		}
+	}
 }
 
 func (s *spiller) numberLanes(pool Pool) {
