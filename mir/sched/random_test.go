@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -151,10 +152,11 @@ func eachSchedule(t *testing.T, seed uint64, visit func(in *mir.Module, out *mir
 	tight := budget.Options{Max: map[isa.Bank]int{isa.VGPR: 12, isa.SGPR: 6}}
 	for _, physical := range []bool{false, true} {
 		m := parseModule(t, document("f", randomBody(seed, 20+int(seed%5)*25, physical)))
-		f, p := m.Funcs[0], pass(sched.PreRA)
+		f := m.Funcs[0]
 		for _, d := range directions {
 			for i, opt := range []sched.Options{{Trackers: new(true)}, {OnlyWhereNeeded: true, Budget: tight}} {
-				if p, opt.PreRA, opt.PostRA = sched.PreRA, d, d; physical && i == 1 {
+				p := sched.PreRA
+				if opt.PreRA, opt.PostRA = d, d; physical && i == 1 {
 					p = sched.PostRA
 				}
 				out, report, err := p(f, opt)
@@ -192,6 +194,24 @@ func TestRandomBlocksKeepTheirMeaningAndPeak(t *testing.T) {
 		})
 	}
 	assert.Greater(t, changed, total*3/4, "too few blocks were reordered to prove anything")
+}
+
+func TestVerifierRejectsEachSwapThatChangesTheResult(t *testing.T) {
+	rejected := 0
+	for seed := range uint64(6) {
+		f := parse(t, randomBody(seed, 60, seed%2 == 0))
+		want := interpret(f)
+		for i := range f.NumInstrs() - 2 {
+			swapped := f.Clone()
+			lines := swapped.Blocks[0].Instrs
+			lines[i], lines[i+1] = lines[i+1], lines[i]
+			if !slices.Equal(want, interpret(swapped)) {
+				rejected++
+				require.ErrorContains(t, sched.Verify(f, swapped), "changes what it computes", "seed %d, line %d", seed, lines[i].Line)
+			}
+		}
+	}
+	assert.Greater(t, rejected, 20)
 }
 
 func TestLLVMAcceptsRandomSchedules(t *testing.T) {

@@ -4,7 +4,8 @@
 // dependence graph (graph.go) and runs one list scheduler (list.go) under a
 // policy: few live registers (bypressure.go) or few stalls (bylatency.go). It
 // measures each order that it gets, and keeps the input's unless the new one is
-// no worse (search.go). The work is close to linear in the block.
+// no worse (search.go). A separate check judges the result (verify.go). The work
+// is close to linear in the block.
 package sched
 
 import (
@@ -101,6 +102,9 @@ func (s *scheduler) run(f *mir.Func, report Report) (*mir.Func, Report, error) {
 		for first, end := range block.Regions {
 			report.Regions = append(report.Regions, s.region(block, first, end, b.Instrs))
 		}
+	}
+	if err := verify(f, out); err != nil {
+		return nil, Report{}, err
 	}
 	return out, report, nil
 }

@@ -13,7 +13,6 @@ import (
 )
 
 func (s *session) pressureCommand() *cli.Command {
-	const physical = "amdgpu-trackers-physical-register-tracking"
 	isCeiling := func(f cli.Flag) bool { return strings.HasPrefix(f.Names()[0], "max-") }
 	return &cli.Command{
 		Name:      "pressure",
@@ -24,13 +23,13 @@ func (s *session) pressureCommand() *cli.Command {
 			"mirra pressure -mcpu=gfx90a kernel.mir",
 			"mirra pressure -rules=patch -format=json kernel.mir"),
 		Flags: append(slices.DeleteFunc(budgetFlags(), isCeiling),
-			&cli.BoolFlag{Name: physical, Aliases: []string{"amdgpu-track-physregs-in-gcn-trackers"}, Value: true, Usage: "count physical registers; =0 leaves them out"},
+			&cli.BoolFlag{Name: physicalFlag, Aliases: []string{"amdgpu-track-physregs-in-gcn-trackers"}, Value: true, Usage: "count physical registers; =0 leaves them out"},
 			&cli.StringFlag{Name: "tracker", Value: "downward", Validator: budgetChoice("downward", "upward"),
 				Usage: "downward counts a result together with the operands that die there; upward does not"},
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "text or json", Validator: budgetChoice("text", "json")},
 			outputFlag()),
 		Action: func(ctx context.Context, c *cli.Command) error {
-			return s.runPressure(ctx, c, pressure.Options{NoPhysical: !c.Bool(physical),
+			return s.runPressure(ctx, c, pressure.Options{NoPhysical: !c.Bool(physicalFlag),
 				PatchRules: c.String("rules") == "patch", Upward: c.String("tracker") == "upward"})
 		},
 	}
