@@ -72,6 +72,7 @@ type checker struct {
 	before, after side
 	file          *regfile.File
 	stackPointer  isa.Reg // zero if the header names none
+	execCopy      isa.Reg // likewise
 	reachable     []bool  // by block
 
 	machine
@@ -83,6 +84,7 @@ type checker struct {
 	hints *hints // nil without strict hints
 
 	sawSetInactive bool
+	carrierCopies  map[*mir.Instr]bool // see runCarrierCopy
 
 	// recomputed says which opcodes AFTER may delete and repeat. Nil means none.
 	recomputed func(*isa.Opcode) bool
@@ -107,7 +109,7 @@ func run(before, after *mir.Func, file *regfile.File, recomputed func(*isa.Opcod
 		c = new(checker)
 	}
 	c.file, c.recomputed, c.reachable = file, recomputed, reachableBlocks(before)
-	c.stackPointer = namedRegister(after, "stackPtrOffsetReg")
+	c.stackPointer, c.execCopy = namedRegister(after, "stackPtrOffsetReg"), namedRegister(after, "sgprForEXECCopy")
 	c.layOut(before, after)
 	c.readable = file.Usable
 	c.readable.Add(isa.VCCHi) // llc hands it out in wave32 too

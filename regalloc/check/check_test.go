@@ -33,33 +33,40 @@ func (a allocation) edit(t *testing.T, pairs ...string) allocation {
 	return a
 }
 
+// version parses BEFORE (0) or AFTER (1).
+func (a allocation) version(side int) (*mir.Func, error) {
+	var header, body strings.Builder
+	for line := range strings.Lines(a.text) {
+		halves := strings.Split(line, "|")
+		code := strings.TrimSpace(halves[min(side, len(halves)-1)])
+		switch {
+		case code == "":
+		case line[0] != '\t':
+			header.WriteString(code + "\n")
+		case strings.HasPrefix(code, "bb."):
+			body.WriteString("  " + code + "\n")
+		default:
+			body.WriteString("    " + code + "\n")
+		}
+	}
+	src := diag.Source{Name: [...]string{"before.mir", "after.mir"}[side], Text: "---\nname: f\n" + header.String() + "body: |\n" + body.String()}
+	m, err := mir.Parse(src, mir.Options{CPU: cmp.Or(a.cpu, "gfx90a")})
+	if err != nil {
+		return nil, err
+	}
+	m.Funcs[0].Repair()
+	return m.Funcs[0], nil
+}
+
 func (a allocation) parse(t testing.TB) (before, after *mir.Func, limits budget.Limits) {
 	t.Helper()
-	var funcs [2]*mir.Func
-	for side, name := range []string{"before.mir", "after.mir"} {
-		var header, body strings.Builder
-		for line := range strings.Lines(a.text) {
-			halves := strings.Split(line, "|")
-			code := strings.TrimSpace(halves[min(side, len(halves)-1)])
-			switch {
-			case code == "":
-			case line[0] != '\t':
-				header.WriteString(code + "\n")
-			case strings.HasPrefix(code, "bb."):
-				body.WriteString("  " + code + "\n")
-			default:
-				body.WriteString("    " + code + "\n")
-			}
-		}
-		text := "---\nname: f\n" + header.String() + "body: |\n" + body.String()
-		m, err := mir.Parse(diag.Source{Name: name, Text: text}, mir.Options{CPU: cmp.Or(a.cpu, "gfx90a")})
-		require.NoError(t, err)
-		funcs[side] = m.Funcs[0]
-		funcs[side].Repair()
-	}
-	limits, err := budget.For(funcs[0].Target, nil, budget.Options{})
+	before, err := a.version(0)
 	require.NoError(t, err)
-	return funcs[0], funcs[1], limits
+	after, err = a.version(1)
+	require.NoError(t, err)
+	limits, err = budget.For(before.Target, nil, budget.Options{})
+	require.NoError(t, err)
+	return before, after, limits
 }
 
 func (a allocation) accepts(t *testing.T, edits ...string) {
@@ -68,12 +75,12 @@ func (a allocation) accepts(t *testing.T, edits ...string) {
 }
 
 // rejects expects the edits to be a fault whose text contains want.
-func (a allocation) rejects(t *testing.T, want string, edits ...string) *diag.Diagnostic {
+func (a allocation) rejects(t *testing.T, want string, edits ...string) diag.Diagnostic {
 	t.Helper()
 	var d *diag.Diagnostic
 	require.ErrorAs(t, check.Func(a.edit(t, edits...).parse(t)), &d, "expected: %s", want)
 	assert.Contains(t, d.Text, want)
-	return d
+	return *d
 }
 
 var straight = allocation{text: `

@@ -3,6 +3,7 @@ package check_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,6 +53,7 @@ func structured(seed uint64, blocks, live, work int) (allocation, int) {
 	for v := range live {
 		line("%%%d:vgpr_32 = COPY $vgpr%[1]d |", v)
 	}
+	line("; entry")
 	region(0)
 	for v := range live {
 		line("S_NOP 0, implicit %%%d | S_NOP 0, implicit $vgpr%[1]d", v)
@@ -70,10 +72,51 @@ func TestAClobberIsFoundInEveryBlock(t *testing.T) {
 	}
 }
 
+// Whatever parses gets a verdict, not a panic.
+func TestScrambledInputGetsAVerdict(t *testing.T) {
+	samples := []allocation{straight, loop, call, divergent, divergentLoop, spilled, hinted}
+	var lines, words []string
+	for _, a := range samples {
+		lines, words = append(lines, strings.Split(a.text, "\n")...), append(words, strings.Fields(a.text)...)
+	}
+	words = append(words, "$noreg", "$noreg,", "undef", "KILL", "IMPLICIT_DEF", "REG_SEQUENCE", "$exec", "$scc", "$m0,", "-1,")
+	_, _, limits := straight.parse(t)
+	random, rejected := rand.New(rand.NewPCG(1, 2)), 0
+	for range 5000 {
+		text := strings.Split(samples[random.IntN(len(samples))].text, "\n")
+		for range 1 + random.IntN(3) {
+			i := random.IntN(len(text))
+			if fields := strings.Split(text[i], " "); random.IntN(2) == 0 {
+				fields[random.IntN(len(fields))] = words[random.IntN(len(words))]
+				text[i] = strings.Join(fields, " ")
+			} else {
+				text = slices.Insert(text, i, lines[random.IntN(len(lines))])
+			}
+		}
+		a := allocation{text: strings.Join(text, "\n")}
+		before, err := a.version(0)
+		if err != nil {
+			continue
+		}
+		if after, err := a.version(1); err == nil {
+			require.NotPanics(t, func() { err = check.Func(before, after, limits) }, a.text)
+			if err != nil {
+				rejected++
+			}
+		}
+	}
+	require.Greater(t, rejected, 250)
+}
+
 func BenchmarkFunc(b *testing.B) {
-	for _, size := range []struct{ blocks, live int }{{5, 20}, {50, 100}, {500, 1000}, {5000, 1000}} {
-		b.Run(fmt.Sprintf("blocks=%d,live=%d", size.blocks, size.live), func(b *testing.B) {
+	for _, size := range []struct{ blocks, live, hints int }{{5, 20, 0}, {50, 100, 0}, {500, 1000, 0}, {5000, 1000, 0}, {1000, 1000, 500}} {
+		b.Run(fmt.Sprintf("blocks=%d,live=%d,hints=%d", size.blocks, size.live, size.hints), func(b *testing.B) {
 			a, _ := structured(1, size.blocks, size.live, 20)
+			var hints strings.Builder
+			for v := range size.hints {
+				fmt.Fprintf(&hints, "%%%d:vgpr_32 = V_SCHEDULE_VGPR_B32 %%%[1]d, %[1]d, 1 |\n\t", v+4)
+			}
+			a.text = strings.Replace(a.text, "; entry", hints.String(), 1)
 			before, after, limits := a.parse(b)
 			b.ReportAllocs()
 			for b.Loop() {

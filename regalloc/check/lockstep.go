@@ -76,6 +76,12 @@ func (c *checker) runMoves(s *side, b *mir.Block, i, firstSerial int) int {
 		if s.isAfter {
 			c.serial = firstSerial + i
 		}
+		if s.isAfter && s.threads != nil && in.Op.Is(isa.SALU) && isStorageWrite(in) && in.Ops[0].Phys == c.execCopy {
+			if n := c.runCarrierCopy(b.Instrs[i:]); n > 0 {
+				i += n - 1
+				continue
+			}
+		}
 		if !c.isSupported(s, in) {
 			break
 		}

@@ -58,7 +58,7 @@ func (c *checker) findPins() {
 			}
 		}
 	}
-	f := pinFinder{checker: c, blocks: make([]pinBlock, len(c.before.Blocks))}
+	f := pinFinder{checker: c, blocks: make([]pinBlock, len(c.before.Blocks)), written: writtenByBlock(c.after.Func)}
 	for r, all := range accesses {
 		slices.SortStableFunc(all, func(a, b access) int {
 			order := func(a access) int32 {
@@ -76,6 +76,26 @@ func (c *checker) findPins() {
 	for _, pins := range c.hints.pins {
 		slices.SortStableFunc(pins, func(a, b pin) int { return int(a.from - b.from) })
 	}
+}
+
+// writtenByBlock returns the registers that each block may write.
+func writtenByBlock(f *mir.Func) []isa.UnitSet {
+	written := make([]isa.UnitSet, len(f.Blocks))
+	for _, b := range f.Blocks {
+		for _, in := range b.Instrs {
+			for i := range in.Ops {
+				switch o := &in.Ops[i]; {
+				case o.Kind == mir.RegMask:
+					for word, preserved := range in.RegMask() {
+						written[b.Index][word] |= ^preserved
+					}
+				case o.Kind == mir.Physical && o.Is(mir.Def) && int(o.Phys.End()) <= isa.NumUnits:
+					written[b.Index].AddReg(o.Phys)
+				}
+			}
+		}
+	}
+	return written
 }
 
 // neededRegisters marks the virtual registers that reach an anchor, a physical
@@ -142,7 +162,9 @@ type pinFinder struct {
 	lane     loc
 	accesses []access
 	blocks   []pinBlock
+	written  []isa.UnitSet // by block, in AFTER
 	live     []int
+	stack    []int
 }
 
 // A pinBlock is what a block knows about the current lane.
@@ -236,13 +258,16 @@ func (f *pinFinder) pinUpTo(read, def *access) {
 	h := f.hints
 	first, _ := f.before.place(def.in, &def.in.Ops[0])
 	unit := h.strict[def.in].Base + isa.Unit(f.lane-first)
-	var next []int
+	next := f.stack[:0]
 	add := func(block, to int32) {
 		p := pin{hint: def.in, lane: f.lane, unit: unit, block: block, from: -1, to: to}
 		if block == def.block && def.index < to {
 			p.from = def.index
 		} else {
 			next = append(next, f.before.Blocks[block].Preds...)
+			if !f.written[block].Has(unit) {
+				return // the value cannot leave here
+			}
 		}
 		pins := h.pins[block]
 		if n := len(pins) - 1; n >= 0 && pins[n].lane == p.lane && pins[n].from == p.from {
@@ -257,6 +282,7 @@ func (f *pinFinder) pinUpTo(read, def *access) {
 			add(int32(pred), int32(len(f.before.Blocks[pred].Instrs)+1))
 		}
 	}
+	f.stack = next
 
 	if read.binds {
 		start, _ := f.before.place(read.in, &read.in.Ops[read.operand])

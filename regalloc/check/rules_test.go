@@ -122,7 +122,7 @@ func TestScalarSpillsNeedAnUnmentionedVGPR(t *testing.T) {
 
 func TestScalarsInTheLanesOfAVGPR(t *testing.T) {
 	a := allocation{text: `
-| machineFunctionInfo: { wwmReservedRegs: ['$vgpr9'] }
+| machineFunctionInfo: { wwmReservedRegs: ['$vgpr9', '$vgpr10'], sgprForEXECCopy: '$sgpr8_sgpr9' }
 | stack: [{ id: 0, type: spill-slot, size: 4 }]
 	bb.0:
 	%0:sreg_32 = COPY $sgpr4 | $vgpr9 = SI_SPILL_S32_TO_VGPR $sgpr4, 3, undef $vgpr9
@@ -134,7 +134,13 @@ func TestScalarsInTheLanesOfAVGPR(t *testing.T) {
 	const call = "$sgpr30_sgpr31 = SI_CALL undef $sgpr0_sgpr1, 0, csr_amdgpu"
 	a.accepts(t)
 	a.rejects(t, "s6 does not hold %0", "$vgpr9, 3", "$vgpr9, 4")
-	a.rejects(t, "must be listed under wwmReservedRegs", "'$vgpr9'", "")
+	a.rejects(t, "must be listed under wwmReservedRegs", "'$vgpr9', ", "")
+	moved := a.edit(t, "$vgpr9, 3", "$vgpr10, 3", "; middle", "| $sgpr8_sgpr9 = S_OR_SAVEEXEC_B64 -1, implicit-def $exec, implicit-def $scc, implicit $exec"+
+		"\n\t| $vgpr10 = COPY $vgpr9\n\t| $exec = S_MOV_B64 $sgpr8_sgpr9")
+	moved.accepts(t)
+	moved.accepts(t, "S_OR_SAVEEXEC_B64 -1, implicit-def $exec, implicit-def $scc, implicit $exec", "S_MOV_B64 $exec\n\t| $exec = S_MOV_B64 -1")
+	moved.rejects(t, "lane 3 of v10", "$vgpr10 = COPY $vgpr9", "")
+	moved.rejects(t, "found S_OR_SAVEEXEC_B64", "B64 -1", "B64 1")
 	a.rejects(t, "v9 holds spilled SGPRs", "; middle", "| $vgpr9 = COPY $vgpr0")
 	a.rejects(t, "clobbers it", "; middle", call)
 	a.accepts(t, "; middle", "| SI_SPILL_WWM_V32_SAVE $vgpr9, %stack.0, $sgpr32, 0, implicit $exec :: (store (s32))\n\t"+call+
@@ -173,6 +179,8 @@ func TestStrictHints(t *testing.T) {
 	hinted.rejects(t, "a strict hint puts %1 in v42, but it is not there", putBack, "|", "; kept", putBack)
 	hinted.rejects(t, "a strict hint keeps %1 in v42", "; placed", clobber, "; kept", putBack)
 	hinted.rejects(t, "a strict hint keeps %1 in v42", "; aside", clobber, "; back", putBack)
+	hinted.edit(t, "42, 1", "39, 1", "$vgpr42", "$vgpr39").rejects(t, "a strict hint keeps %1 in v39", "; placed", "| $vgpr40 = COPY $vgpr0",
+		"; aside", "$sgpr30_sgpr31 = SI_CALL undef $sgpr0_sgpr1, 0, csr_amdgpu", "; back", "| $vgpr39 = COPY $vgpr40")
 	hinted.rejects(t, "has no such register", "42, 1", "256, 1")
 	hinted.rejects(t, "cannot remain after allocation", "| $vgpr42 = COPY $vgpr0", "| $vgpr42 = V_SCHEDULE_VGPR_B32 $vgpr0, 42, 1")
 }

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"strings"
-
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 )
@@ -110,66 +108,6 @@ func (c *checker) moveSlot(s *side, in *mir.Instr) {
 	case !o.Is(mir.Def):
 		c.erase(s, s.threads[slot.first], loc(s.Target.WaveSize))
 	}
-}
-
-func isWholeWaveSpill(in *mir.Instr) bool { return strings.HasPrefix(in.Op.Name, "SI_SPILL_WWM_") }
-
-// threadLocs returns the first of the locs for the threads of a VGPR or a slot,
-// each of which can hold a spilled SGPR.
-func (c *checker) threadLocs(s *side, carrier loc) loc {
-	if s.threads == nil {
-		s.threads = map[loc]loc{}
-	}
-	if s.threads[carrier] == 0 {
-		s.threads[carrier] = c.newLocs(s.Target.WaveSize, false)
-	}
-	return s.threads[carrier]
-}
-
-func (c *checker) copyThreads(s *side, to, from loc) {
-	to, from = c.threadLocs(s, to), c.threadLocs(s, from)
-	for t := range loc(s.Target.WaveSize) {
-		c.write(to+t, c.read(from+t))
-	}
-}
-
-// findCarriers makes the thread locs of AFTER's registers before any code runs,
-// since a call may come earlier in the text than the spill that it clobbers.
-func (c *checker) findCarriers() {
-	for _, r := range c.wholeWaveRegisters() {
-		c.threadLocs(&c.after, loc(r))
-	}
-}
-
-// eraseThreads applies an IMPLICIT_DEF to the SGPRs that its register holds.
-func (c *checker) eraseThreads(s *side, in *mir.Instr) {
-	if o := &in.Ops[0]; o.Kind == mir.Physical {
-		for u := o.Phys.Base; u < o.Phys.End(); u++ {
-			c.eraseThreadsOf(s, u)
-		}
-	}
-}
-
-func (c *checker) eraseThreadsOf(s *side, u isa.Unit) {
-	if first := s.threads[s.units+loc(u)]; first != 0 {
-		c.erase(s, first, loc(s.Target.WaveSize))
-	}
-}
-
-// moveLane runs SI_SPILL_S32_TO_VGPR or SI_RESTORE_S32_FROM_VGPR.
-func (c *checker) moveLane(s *side, in *mir.Instr) {
-	thread, _ := in.Imm(2)
-	dst, _ := s.place(in, &in.Ops[0])
-	src, _ := s.place(in, &in.Ops[1])
-	if in.Op.Name == "SI_RESTORE_S32_FROM_VGPR" {
-		c.write(dst, c.read(c.threadLocs(s, src)+loc(thread)))
-		return
-	}
-	if s.isAfter && s.threads[dst] == 0 {
-		c.failOperand(nil, in, 0, "%s holds spilled SGPRs, so it must be listed under wwmReservedRegs", in.Ops[0].Phys)
-	}
-	c.write(c.threadLocs(s, dst)+loc(thread), c.read(src))
-	c.erase(s, dst, 1)
 }
 
 // checkFrame checks AFTER's spill slots as a whole.

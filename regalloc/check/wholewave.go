@@ -77,7 +77,7 @@ func (c *checker) checkWholeWave() {
 			}
 		}
 		for _, in := range seg.after {
-			if in.Op.Name == "SI_SPILL_S32_TO_VGPR" {
+			if in.Op.Name == "SI_SPILL_S32_TO_VGPR" || c.carrierCopies[in] {
 				w.carriers.AddReg(in.Ops[0].Phys)
 			}
 		}
@@ -112,7 +112,7 @@ func (w *wholeWave) markResults(in *mir.Instr) {
 func (w *wholeWave) vectorOperands(s *side, code []*mir.Instr, visit func(in *mir.Instr, operand int, l loc)) {
 	for _, in := range code {
 		r := w.roleOf(s, in)
-		if r == ignored || r == implicitDef || r == kill || r == laneSpill || isWholeWaveSpill(in) {
+		if r == ignored || r == implicitDef || r == kill || r == laneSpill || isWholeWaveSpill(in) || w.carrierCopies[in] {
 			continue
 		}
 		for i := range in.Ops {

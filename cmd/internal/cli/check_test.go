@@ -1,0 +1,47 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mirra-project/mirra/cmd/internal/cli"
+)
+
+func TestCheckJudgesEachFunction(t *testing.T) {
+	function := func(name, code string) string {
+		return "---\nname: " + name + "\nbody: |\n  bb.0:\n    " + code + "\n...\n"
+	}
+	const input = "%0:vgpr_32 = COPY $vgpr1\n    S_ENDPGM 0, implicit %0"
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "in.mir"), []byte(function("f", input)+function("g", input)), 0o600))
+	right, wrong := "$vgpr9 = COPY $vgpr1\n    S_ENDPGM 0, implicit $vgpr9", "S_ENDPGM 0, implicit $vgpr0"
+
+	for _, c := range []struct {
+		after  string
+		args   []string
+		status int
+		stderr []string
+	}{
+		{function("g", right) + function("f", right), nil, 0, nil},
+		{function("f", wrong) + function("g", wrong), nil, 1,
+			[]string{"<stdin>:5:17: error: v0 does not hold %0", "in.mir:6:17: note: before allocation", "<stdin>:11:17: error:"}},
+		{function("f", right) + function("g", right), []string{"-max-vgprs=8"}, 1, []string{"v9 is above the ceiling of 8 VGPRs, set by -max-vgprs=8"}},
+		{function("f", right) + function("h", right), nil, 1, []string{`function "g" is missing from <stdin>`, `function "h" is not in in.mir`}},
+		{function("f", "S_ENDPMG 0"), nil, 1, []string{"<stdin>:5:5: error: unknown opcode"}},
+		{"", []string{"extra.mir"}, 2, []string{"check takes BEFORE.mir and AFTER.mir"}},
+	} {
+		var stdout, stderr strings.Builder
+		env := cli.Env{Dir: dir, Stdin: strings.NewReader(c.after), Stdout: &stdout, Stderr: &stderr}
+		assert.Equal(t, c.status, cli.Run(t.Context(), env, append([]string{"check", "-mcpu=gfx90a", "in.mir", "-"}, c.args...)))
+		assert.Empty(t, stdout.String())
+		assert.Equal(t, c.stderr == nil, stderr.Len() == 0, stderr.String())
+		for _, want := range c.stderr {
+			assert.Contains(t, stderr.String(), want)
+		}
+	}
+}
