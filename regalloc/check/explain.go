@@ -108,7 +108,7 @@ func (c *checker) explain(f *fault) *diag.Diagnostic {
 		reason, culprit := c.describeFound(f)
 		d = diag.Errorf(pos, "%s%s", problem, reason)
 		if culprit != nil && culprit != u.after {
-			d.Notef(c.after.position(culprit, -1), "that %s is here", culprit.Op.Name)
+			d = d.Notef(c.after.position(culprit, -1), "that %s is here", culprit.Op.Name)
 		}
 	}
 	switch u.kind {
@@ -191,7 +191,7 @@ func (c *checker) explainParked(use diag.Pos, problem, wanted string, why detail
 		block := c.after.Blocks[c.segments[why.resumer].block.Index]
 		d = c.after.errorAt(in, -1, "this %s of %s runs above the exec restore of bb.%d (line %d), so it misses the threads that line %d switched off",
 			moveNoun(in), wanted, block.Number, resumer.Line, parker.Line)
-		d.Notef(use, "in those threads, %s here", problem)
+		d = d.Notef(use, "in those threads, %s here", problem)
 	} else {
 		d = diag.Errorf(use, "%s in the threads that line %d switches off and line %d restores", problem, parker.Line, resumer.Line)
 		if _, perWave := c.leafKinds(why.parked); perWave {
