@@ -190,18 +190,22 @@ func (c *Code) Needs(id ID, lane int16, banks isa.BankSet) bool {
 	return c.Values[id].Role != Spilled && c.Values[id].Rule.Banks&^banks == 0
 }
 
-// MeasurePeaks sets, for each of c's banks, the most lanes that are live at
-// once. A value that may be in either vector bank counts as a VGPR.
+// BankPressure returns how many lanes need a register of one bank in each slot.
+// A value that may be in either vector bank counts as a VGPR.
+func (c *Code) BankPressure(bank isa.Bank) []int32 {
+	return c.Pressure(func(id ID, lane int16) bool {
+		if id == Fixed {
+			return c.Needs(id, lane, bank.Set())
+		}
+		return c.Values[id].Role != Spilled && c.Values[id].Rule.Banks.First() == bank
+	})
+}
+
+// MeasurePeaks sets, for each of c's banks, the most lanes that are live at once.
 func (c *Code) MeasurePeaks(peaks *[isa.NumBanks]int) {
 	for bank := range isa.Bank(isa.NumBanks) {
-		if !c.Banks.Has(bank) || c.File.Limits.Max[bank] == 0 {
-			continue
+		if c.Banks.Has(bank) && c.File.Limits.Max[bank] > 0 {
+			peaks[bank] = int(slices.Max(c.BankPressure(bank)))
 		}
-		peaks[bank] = int(slices.Max(c.Pressure(func(id ID, lane int16) bool {
-			if id == Fixed {
-				return c.Needs(id, lane, bank.Set())
-			}
-			return c.Values[id].Role != Spilled && c.Values[id].Rule.Banks.First() == bank
-		})))
 	}
 }

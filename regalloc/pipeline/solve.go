@@ -47,6 +47,7 @@ type solution struct {
 	verdicts       []trace.Verdict
 	peak           [isa.NumBanks]int
 	unpinned       map[mir.VReg]bool // registers with a value that did not join a pin
+	unspilled      []*code.Code      // scalar and vector, if a trace was asked for
 }
 
 // solve allocates f under its hints.
@@ -103,6 +104,9 @@ func (p *problem) attempt(how strategy) (*solution, error) {
 		}
 		p.enter("coalesce")
 		s.merge(c, how)
+		if p.opt.Trace {
+			s.unspilled = append(s.unspilled, c.Clone())
+		}
 	}
 
 	// Scalars go first, because their spills take up VGPRs.
@@ -145,8 +149,8 @@ func (j *job) finish(s *solution) *mir.Func {
 	after, summary := s.rewrite()
 	j.report.File, j.report.Summary, j.report.Peak = s.file, summary, s.peak
 	if j.opt.Trace {
-		for _, r := range [...]*regalloc.Result{s.scalar, s.vector} {
-			j.report.Scans = append(j.report.Scans, trace.Scan{Code: r.Code, Decisions: r.Decisions})
+		for i, r := range [...]*regalloc.Result{s.scalar, s.vector} {
+			j.report.Scans = append(j.report.Scans, trace.Scan{Code: r.Code, Unspilled: s.unspilled[i], Decisions: r.Decisions})
 		}
 	}
 	return after

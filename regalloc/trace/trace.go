@@ -75,6 +75,7 @@ type Scan struct {
 	// Code is in its final state. Its Added steps are the spiller's work, and a
 	// value that was split is Gone but keeps its segments.
 	Code      *code.Code
+	Unspilled *code.Code // as it was before the spiller ran
 	Decisions []Decision
 }
 
