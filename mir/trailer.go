@@ -17,26 +17,50 @@ func (in *Instr) WithoutTrailer(name string) *Instr {
 	if value.Empty() {
 		return in
 	}
-	value.Lo -= int32(len(" " + name + " "))
-	if strings.HasSuffix(in.Text[:value.Lo], ",") {
-		value.Lo--
-	} else if strings.HasPrefix(in.Text[value.Hi:], ",") {
-		value.Hi++
+	return in.withoutItem(syntax.Span{Lo: value.Lo - int32(len(name+" ")), Hi: value.Hi})
+}
+
+// Without returns a copy of in that lacks operand i, which must be implicit.
+func (in *Instr) Without(i int) *Instr {
+	c := in.withoutItem(in.Ops[i].span)
+	c.Ops = slices.Delete(c.Ops, i, i+1)
+	return c
+}
+
+// WithText returns a copy of in that prints further operands or trailers after its
+// last operand. They are for llc to read, and do not show in Ops.
+func (in *Instr) WithText(items ...string) *Instr {
+	at, text := in.operandsEnd(), " "+strings.Join(items, ", ")
+	switch rest := strings.TrimSpace(in.Text[at:]); {
+	case len(in.Ops) > int(in.results):
+		text = "," + text
+	case rest != "" && rest[0] != ':' && rest[0] != ';' && rest[0] != '{':
+		text += ","
 	}
-	return in.splice(value, "")
+	c := in.splice(syntax.Span{Lo: at, Hi: at}, text)
+	copy(c.Ops, in.Ops) // the last one has not grown
+	return c
+}
+
+// operandsEnd returns the end of the last operand after the opcode, or else of the opcode.
+func (in *Instr) operandsEnd() int32 {
+	var end int32
+	if len(in.Ops) > 0 {
+		end = in.Ops[len(in.Ops)-1].span.Hi
+	}
+	if len(in.Ops) == int(in.results) && in.Op != Comment {
+		end += int32(strings.Index(in.Text[end:], in.Op.Name) + len(in.Op.Name))
+	}
+	return end
 }
 
 func (in *Instr) trailer(name string) syntax.Span {
-	lo, hi := 0, len(in.Text)
-	if len(in.Ops) > 0 {
-		lo = int(in.Ops[len(in.Ops)-1].span.Hi)
-	}
+	end := len(in.Text)
 	if !in.memory.Empty() {
-		hi = int(in.memory.Lo)
+		end = int(in.memory.Lo)
 	}
-	_, value, _ := strings.Cut(in.Text[lo:hi], " "+name+" ")
-	lo = hi - len(value)
-	depth := 0
+	_, value, _ := strings.Cut(in.Text[in.operandsEnd():end], " "+name+" ")
+	start, depth := end-len(value), 0
 	for i, c := range value {
 		switch {
 		case c == '(':
@@ -44,27 +68,19 @@ func (in *Instr) trailer(name string) syntax.Span {
 		case c == ')':
 			depth--
 		case depth == 0 && (c == ',' || c == ' '):
-			return syntax.Span{Lo: int32(lo), Hi: int32(lo + i)}
+			return syntax.Span{Lo: int32(start), Hi: int32(start + i)}
 		}
 	}
-	return syntax.Span{Lo: int32(lo), Hi: int32(hi)}
+	return syntax.Span{Lo: int32(start), Hi: int32(end)}
 }
 
-// WithText returns a copy of in that prints text after its last operand, which
-// must follow the opcode. The text is for llc to read: it does not show in Ops.
-func (in *Instr) WithText(text string) *Instr {
-	last := in.Ops[len(in.Ops)-1].span
-	c := in.splice(syntax.Span{Lo: last.Hi, Hi: last.Hi}, text)
-	c.Ops[len(c.Ops)-1].span = last
-	return c
-}
-
-// Without returns a copy of in that lacks operand i, an implicit one that is not
-// the first.
-func (in *Instr) Without(i int) *Instr {
-	old := in.Ops[i].span
-	old.Lo = int32(len(strings.TrimSuffix(strings.TrimRight(in.Text[:old.Lo], " "), ",")))
-	c := in.splice(old, "")
-	c.Ops = slices.Delete(c.Ops, i, i+1)
-	return c
+// withoutItem drops an operand or a trailer, and one comma beside it.
+func (in *Instr) withoutItem(item syntax.Span) *Instr {
+	before := strings.TrimRight(in.Text[:item.Lo], " ")
+	if item.Lo = int32(len(before)); strings.HasSuffix(before, ",") {
+		item.Lo--
+	} else if strings.HasPrefix(in.Text[item.Hi:], ",") {
+		item.Hi++
+	}
+	return in.splice(item, "")
 }

@@ -36,7 +36,7 @@ func (b *build) toIR(ctx context.Context, j job, withLines bool) (compile.Input,
 	if err != nil {
 		return in, err
 	}
-	if j.level() == "-O0" && m.Check() != nil {
+	if m.Check() != nil {
 		if err := b.foldConstants(ctx, j, in, m); err != nil {
 			return in, err
 		}
@@ -55,7 +55,7 @@ func (b *build) toIR(ctx context.Context, j job, withLines bool) (compile.Input,
 }
 
 // foldConstants optimizes a copy of the module to learn the register numbers
-// that come from constexpr functions, which clang calls at run time under -O0.
+// that come from constexpr functions, which clang leaves as calls.
 func (b *build) foldConstants(ctx context.Context, j job, in compile.Input, m *irhint.Module) error {
 	scratch, _, err := in.FindHints(b.tools.Dir)
 	if err != nil {
@@ -66,7 +66,7 @@ func (b *build) foldConstants(ctx context.Context, j job, in compile.Input, m *i
 		scratch.IR.RemoveAttr(f, "noinline")
 	}
 	in.Hints = scratch.Hints
-	if in.Text, err = b.overIR(ctx, j, scratch.ForOptimizer(), "-emit-llvm", "-O1"); err != nil {
+	if in.Text, err = b.overIR(ctx, j, scratch.ForOptimizer(), "-emit-llvm", "-O3"); err != nil {
 		return err
 	}
 	folded, _, err := in.FindHints(b.tools.Dir)

@@ -133,7 +133,8 @@ func (m *Module) resolve() error {
 		register, isRegister := constant(c.args[1])
 		strict, isStrict := constant(c.args[2])
 		if !isRegister || !isStrict {
-			return diag.Errorf(h.Pos, "a hint's register number and strictness must be integer constants")
+			return diag.Errorf(h.Pos, "a hint's register number and strictness must be integer constants").
+				Notef(diag.Pos{}, "in C++, put the result of a constexpr function in a constexpr variable first")
 		}
 		h.Register, h.Strict = register, strict != 0
 	}

@@ -146,7 +146,8 @@ func (m *Module) CheckUniform(report string) error {
 	for line := range strings.Lines(report) {
 		rest, divergent := strings.CutPrefix(strings.TrimSpace(line), "DIVERGENT:")
 		name, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
-		if row, err := strconv.ParseUint(strings.TrimPrefix(name, probePrefix), 10, 31); divergent && err == nil {
+		number, isProbe := strings.CutPrefix(name, probePrefix)
+		if row, err := strconv.ParseUint(number, 10, 31); divergent && isProbe && err == nil {
 			first = min(first, int(row))
 		}
 	}

@@ -2,7 +2,6 @@ package mirhint
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/mirra-project/mirra/cmd/internal/irhint"
 	"github.com/mirra-project/mirra/isa"
@@ -94,8 +93,7 @@ func (o *order) eachTouch(in *mir.Instr, visit func(s slot, holder mir.VReg)) {
 }
 
 // step records the instruction at index, and returns the operands to add to it.
-func (o *order) step(in *mir.Instr, index int) string {
-	var operands strings.Builder
+func (o *order) step(in *mir.Instr, index int) (operands []string) {
 	o.eachTouch(in, func(s slot, holder mir.VReg) {
 		token, contested := o.tokens[s]
 		if !contested {
@@ -104,16 +102,16 @@ func (o *order) step(in *mir.Instr, index int) string {
 		switch t := o.tenures[s]; {
 		case t != nil && t.holder != holder:
 			o.tenures[s] = &tenure{holder, []int{index}}
-			operands.WriteString(", implicit-def " + tokenName(o.Target, token))
+			operands = append(operands, "implicit-def "+tokenName(o.Target, token))
 		case t == nil:
 			o.tenures[s] = &tenure{holder: holder}
 			fallthrough
 		case len(t.instrs) == 0 || t.instrs[len(t.instrs)-1] != index:
 			o.tenures[s].instrs = append(o.tenures[s].instrs, index)
-			operands.WriteString(", implicit undef " + tokenName(o.Target, token))
+			operands = append(operands, "implicit undef "+tokenName(o.Target, token))
 		}
 	})
-	return operands.String()
+	return operands
 }
 
 // predecessors returns the instructions so far that a marker on value must

@@ -12,14 +12,15 @@ import (
 
 // A marker would sway the scheduler as one more instruction. So it is taken out,
 // and goes back right after the last of the instructions that it has to follow.
-// Those are tagged with debug-instr-number, which llc keeps and ignores.
-const tagName = "debug-instr-number"
+// Those are tagged with a cfi-type, which any instruction may have and which llc
+// keeps and, for AMDGPU, ignores.
+const tagName = "cfi-type"
 
 // Lifted remembers the markers that Lift took out, by function.
 type Lifted map[string]*lifted
 
 type lifted struct {
-	markers map[int][]placement  // by block number, in their first order
+	markers map[int][]placement  // by block, in their first order
 	defs    map[int][]definition // by tag: every definition of a marked register
 }
 
@@ -79,7 +80,7 @@ type lifter struct {
 
 func (l *lifter) block(b *mir.Block) {
 	l.tenures = map[slot]*tenure{}
-	added, tags := make([]string, len(b.Instrs)), make([]int, len(b.Instrs))
+	added, tags := make([][]string, len(b.Instrs)), make([]int, len(b.Instrs))
 	tag := func(index int) int {
 		if tags[index] == 0 {
 			l.lastTag++
@@ -104,7 +105,7 @@ func (l *lifter) block(b *mir.Block) {
 			if barrier >= 0 {
 				p.after = append(p.after, tag(barrier))
 			}
-			l.markers[b.Number], b.Instrs[i] = append(l.markers[b.Number], p), nil
+			l.markers[b.Index], b.Instrs[i] = append(l.markers[b.Index], p), nil
 			continue
 		}
 		if in.InBundle { // its header has all its operands
@@ -116,7 +117,7 @@ func (l *lifter) block(b *mir.Block) {
 		}
 		for op, o := range in.Ops {
 			if o.Kind == mir.Virtual && o.Is(mir.Def) && l.marked[o.VReg()] {
-				l.defs[tag(i)] = append(l.defs[tag(i)], definition{b.Number, op, o.VReg()})
+				l.defs[tag(i)] = append(l.defs[tag(i)], definition{b.Index, op, o.VReg()})
 				offset, width := l.Lanes(&o)
 				for n := range width {
 					lastDef[lane{o.VReg(), offset + n}] = i
@@ -126,10 +127,10 @@ func (l *lifter) block(b *mir.Block) {
 	}
 	for i, in := range b.Instrs {
 		if tags[i] != 0 {
-			added[i] += ", " + tagName + " " + strconv.Itoa(tags[i])
+			added[i] = append(added[i], tagName+" "+strconv.Itoa(tags[i]))
 		}
-		if added[i] != "" {
-			b.Instrs[i] = in.WithText(added[i])
+		if len(added[i]) > 0 {
+			b.Instrs[i] = in.WithText(added[i]...)
 		}
 	}
 	b.Instrs = slices.DeleteFunc(b.Instrs, func(in *mir.Instr) bool { return in == nil })
@@ -166,7 +167,7 @@ func (l *lifted) restore(f *mir.Func) bool {
 	}
 	blocks := 0
 	for _, b := range f.Blocks {
-		if markers := l.markers[b.Number]; len(markers) > 0 && insertMarkers(f, b, markers, ends[b.Index], regs) {
+		if markers := l.markers[b.Index]; len(markers) > 0 && insertMarkers(f, b, markers, ends[b.Index], regs) {
 			blocks++
 		}
 	}
@@ -174,7 +175,7 @@ func (l *lifted) restore(f *mir.Func) bool {
 }
 
 func withoutTokens(f *mir.Func, in *mir.Instr) *mir.Instr {
-	for i := len(in.Ops) - 1; i > 0; i-- {
+	for i := len(in.Ops) - 1; i >= 0; i-- {
 		if isToken(f.Target, &in.Ops[i]) {
 			in = in.Without(i)
 		}
@@ -187,7 +188,7 @@ func withoutTokens(f *mir.Func, in *mir.Instr) *mir.Instr {
 // is still what it was.
 func revive(b *mir.Block, in *mir.Instr, defs []definition, regs map[mir.VReg]mir.VReg) bool {
 	for _, def := range defs {
-		if def.block != b.Number || def.op >= len(in.Ops) {
+		if def.block != b.Index || def.op >= len(in.Ops) {
 			return false
 		}
 		o := in.Ops[def.op]
