@@ -73,7 +73,8 @@ func (c *compiler) compile(ctx context.Context) (string, error) {
 		return "", err
 	}
 	s := &c.stages
-	if len(c.Hints) == 0 && (c.defined == 0 || c.unoptimized() || s.start.rank > s.greedy.rank || s.stop.rank <= s.greedy.rank) {
+	fastAllocator := c.unoptimized() && !c.IsMIR && len(c.Allocation.Budget.Max) == 0
+	if len(c.Hints) == 0 && (c.defined == 0 || fastAllocator || s.start.rank > s.greedy.rank || s.stop.rank <= s.greedy.rank) {
 		return c.direct(ctx)
 	}
 	if s.stop.rank <= s.greedy.rank {
@@ -83,12 +84,22 @@ func (c *compiler) compile(ctx context.Context) (string, error) {
 		}
 		return pre.text, nil
 	}
+	return c.allocateAndResume(ctx)
+}
+
+func (c *compiler) allocateAndResume(ctx context.Context) (string, error) {
+	resume, err := c.Tools.Start(ctx, c.command(c.stages.greedy, c.stages.stop, false))
+	if err != nil {
+		return "", err
+	}
+	defer resume.Close()
 	best, err := c.settle(ctx)
 	if err != nil {
 		return "", err
 	}
 	for _, w := range best.warnings {
-		c.Warn(best.unit.relocate(w))
+		best.unit.relocate(w)
+		c.Warn(w)
 	}
 	if best.err != nil {
 		return "", best.unit.Relocate(best.err)
@@ -97,7 +108,10 @@ func (c *compiler) compile(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	out, err := c.llc(ctx, text, s.greedy, s.stop)
+	out, messages, err := resume.Finish(text)
+	if err == nil {
+		c.Tools.Forward(messages)
+	}
 	if failure, ok := errors.AsType[*llvm.Failure](err); ok && len(c.Hints) == 0 && c.source == nil {
 		message, _, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
 		return "", detour{diag.Errorf(diag.Pos{File: c.Origin.Name}, "llc cannot resume from its MIR: %s", message)}

@@ -53,3 +53,10 @@ func TestRankOf(t *testing.T) {
 		assert.Equal(t, want > 0, found, flag)
 	}
 }
+
+func TestUnreadableLocationsAreDropped(t *testing.T) {
+	c := compiler{Options: Options{CPU: "gfx90a"}}
+	m, err := c.parse("name: f\nbody: |\n  bb.0:\n    S_NOP 0, debug-location !DILocation(line: 1, scope: <0x55d0>)\n    S_NOP 1, debug-location !7\n")
+	require.NoError(t, err)
+	assert.Contains(t, m.String(), "S_NOP 0\n    S_NOP 1, debug-location !7\n")
+}

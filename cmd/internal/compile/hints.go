@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/mirra-project/mirra/cmd/internal/mirhint"
+	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/mir/llvmir"
@@ -123,15 +125,30 @@ func (c *compiler) parse(text string) (*mir.Module, error) {
 }
 
 func repair(m *mir.Module) {
+	hasAddresses := strings.Contains(m.Source.Text, ": <0x")
 	compiled := make(map[string]bool, len(m.Funcs))
 	for _, f := range m.Funcs {
-		f.Repair()
+		if f.Repair(); hasAddresses {
+			dropUnreadableLocations(f)
+		}
 		compiled[f.Name] = true
 	}
 	if m.IR != nil {
 		for _, f := range m.IR.Funcs {
 			if !compiled[f.Name] {
 				m.IR.SkipCodegen(f)
+			}
+		}
+	}
+}
+
+// dropUnreadableLocations deletes the debug locations whose scope a machine pass
+// made up. llc prints such a scope as its address.
+func dropUnreadableLocations(f *mir.Func) {
+	for _, b := range f.Blocks {
+		for i, in := range b.Instrs {
+			if !in.Op.Is(isa.Debug) && strings.Contains(in.Trailer("debug-location"), "<0x") {
+				b.Instrs[i] = in.WithoutTrailer("debug-location")
 			}
 		}
 	}

@@ -117,12 +117,10 @@ func (c *compiler) origin(first bool) diag.Source {
 	return diag.Source{Name: c.Origin.Name}
 }
 
-// llc takes text from one point to another.
-func (c *compiler) llc(ctx context.Context, text string, from, to point) (string, error) {
-	s := &c.stages
-	first, whole := from == s.start && text == c.Text, from == s.start && to == s.stop && text == c.Text && len(c.Hints) == 0
+// command returns the run of llc from one point to another. With whole, it is the only one.
+func (c *compiler) command(from, to point, whole bool) llvm.Command {
 	args := append(c.args(!whole || c.IsMIR), "-o", "-")
-	if c.IsMIR || from != s.start {
+	if c.IsMIR || from != c.stages.start {
 		args = append(args, "-x", "mir")
 	}
 	if from.flag != "" {
@@ -133,10 +131,20 @@ func (c *compiler) llc(ctx context.Context, text string, from, to point) (string
 	} else {
 		args = append(args, "-filetype="+c.FileType)
 	}
+	return llvm.Command{Tool: "llc", Args: args, Origin: c.origin(false)}
+}
+
+// llc takes text from one point to another.
+func (c *compiler) llc(ctx context.Context, text string, from, to point) (string, error) {
+	s := &c.stages
+	first := from == s.start && text == c.Text
+	command := c.command(from, to, first && to == s.stop && len(c.Hints) == 0)
+	// Editing MIR's header moves its lines.
+	command.Stdin, command.Origin = text, c.origin(first && (!c.IsMIR || strings.Count(text, "\n") == strings.Count(c.Origin.Text, "\n")))
 	run := func(extra ...string) (string, error) {
-		// Editing MIR's header moves its lines.
-		return c.Tools.Run(ctx, llvm.Command{Tool: "llc", Args: append(slices.Clip(args), extra...), Stdin: text,
-			Origin: c.origin(first && (!c.IsMIR || strings.Count(text, "\n") == strings.Count(c.Origin.Text, "\n")))})
+		command := command
+		command.Args = slices.Concat(command.Args, extra)
+		return c.Tools.Run(ctx, command)
 	}
 	if len(c.trackers) == 0 || from.rank > s.scheduler.rank || to.rank <= s.scheduler.rank {
 		return run()

@@ -133,7 +133,7 @@ func (u *Unit) Relocate(err error) error {
 	return err
 }
 
-func (u *Unit) relocate(d *diag.Diagnostic) *diag.Diagnostic {
+func (u *Unit) relocate(d *diag.Diagnostic) {
 	if d.Pos.File == u.c.stageName() {
 		switch f := u.funcAt(d.Pos.Line); {
 		case f == nil:
@@ -147,5 +147,4 @@ func (u *Unit) relocate(d *diag.Diagnostic) *diag.Diagnostic {
 	for _, note := range d.Notes {
 		u.relocate(note)
 	}
-	return d
 }

@@ -1,6 +1,7 @@
 package llvm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,24 +50,56 @@ func (t *Tools) Run(ctx context.Context, c Command) (string, error) {
 // Capture returns all that a program prints. If it fails, the error is a
 // *diag.Diagnostic at a line of c.Origin, or else a *Failure.
 func (t *Tools) Capture(ctx context.Context, c Command) (stdout, stderr string, err error) {
-	path, err := t.Find(ctx, c.Tool)
+	p, err := t.Start(ctx, c)
 	if err != nil {
 		return "", "", err
 	}
-	var out, messages strings.Builder
-	cmd := exec.CommandContext(ctx, path, c.Args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Dir, strings.NewReader(c.Stdin), &out, &messages
-	// Symbolizing the stack of a crash takes seconds, and the stack is not shown.
-	cmd.Env = append(append(os.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1"), c.Env...)
-	err = cmd.Run()
-	stderr = messages.String()
-	switch {
-	case ctx.Err() != nil:
-		err = ctx.Err()
-	case err != nil:
-		err = c.failure(err, stderr)
+	stdout, stderr, err = p.Finish(c.Stdin)
+	return stdout, stderr, cmp.Or(ctx.Err(), err)
+}
+
+// A Process is a program that waits for its input.
+type Process struct {
+	command        Command
+	cmd            *exec.Cmd
+	stdin          io.WriteCloser
+	stdout, stderr strings.Builder
+}
+
+// Start starts a program without c.Stdin. LLVM's programs take long to load, so
+// one can do that while its input is being made. The caller must Close it.
+func (t *Tools) Start(ctx context.Context, c Command) (*Process, error) {
+	path, err := t.Find(ctx, c.Tool)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
-	return out.String(), c.rename(stderr), err
+	p := &Process{command: c, cmd: exec.CommandContext(ctx, path, c.Args...)}
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.Dir, &p.stdout, &p.stderr
+	// Symbolizing the stack of a crash takes seconds, and the stack is not shown.
+	p.cmd.Env = append(append(os.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1"), c.Env...)
+	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	return p, p.cmd.Start()
+}
+
+// Finish gives the program its input, and returns what Capture does.
+func (p *Process) Finish(input string) (stdout, stderr string, err error) {
+	// A program that does not read its input says why by how it ends.
+	_, _ = io.WriteString(p.stdin, input)
+	_ = p.stdin.Close()
+	if err = p.cmd.Wait(); err != nil {
+		err = p.command.failure(err, p.stderr.String())
+	}
+	return p.stdout.String(), p.command.rename(p.stderr.String()), err
+}
+
+// Close ends the program, unless it has finished.
+func (p *Process) Close() {
+	if p.cmd.ProcessState == nil {
+		_ = p.cmd.Process.Kill()
+		_ = p.cmd.Wait()
+	}
 }
 
 // Forward prints a program's messages. A warning that an earlier program gave
