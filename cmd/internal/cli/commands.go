@@ -7,6 +7,7 @@ import "github.com/urfave/cli/v3"
 func (s *session) commands() []*cli.Command {
 	return []*cli.Command{
 		s.allocCommand(),
+		s.explainCommand(),
 		s.pressureCommand(),
 		s.checkCommand(),
 		s.budgetCommand(),

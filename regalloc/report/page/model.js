@@ -1,0 +1,89 @@
+// A story, replayed to some step. Package story describes the data.
+
+const TICKS = 1000, WAITING = -1, OUT = -2, ABSENT = -3, MEMORY = 2048, VCC = 106;
+
+async function unpack(base64) {
+  const bytes = atob(base64), array = new Uint8Array(bytes.length);
+  for (let i = 0; i < bytes.length; i++) array[i] = bytes.charCodeAt(i);
+  return new Response(new Blob([array]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+class Model {
+  constructor({report, story}) {
+    Object.assign(this, {rows: [], blocks: [], views: [], values: [], steps: [], hints: []}, story, {report});
+    this.done = 0; // steps
+    this.places = this.values.map(v => v.start);
+    this.byName = new Map();
+    this.families = new Map();
+    this.values.forEach((v, index) => {
+      v.index = index;
+      v.from = v.spans.reduce((t, s) => Math.min(t, s.from), Infinity);
+      v.to = v.spans.reduce((t, s) => Math.max(t, s.to), 0);
+      for (const name of [v.family, ...v.aliases ?? []]) {
+        if (!this.families.has(name)) this.families.set(name, []);
+        this.families.get(name).push(v);
+      }
+      if (!v.spilled) this.byName.set(v.name, v);
+    });
+  }
+
+  // The step that was taken last, if any.
+  get step() { return this.steps[this.done - 1]; }
+
+  seek(target) {
+    for (; this.done < target; this.done++) {
+      for (const move of this.steps[this.done].moves ?? []) {
+        move.from = this.places[move.value];
+        this.places[move.value] = move.to;
+      }
+    }
+    for (; this.done > target; this.done--) {
+      for (const move of [...this.step.moves ?? []].reverse()) this.places[move.value] = move.from;
+    }
+  }
+
+  // The value that a register of the input belongs to, in a row if one is given.
+  valueNamed(name, row) {
+    const family = this.families.get(name) ?? this.families.get(name.replace(/\.sub.*/, "")) ?? [];
+    const present = family.filter(v => !v.spilled && this.places[v.index] !== ABSENT);
+    return present.find(v => v.rows.includes(row)) ?? this.byName.get(name) ?? present[0];
+  }
+
+  bankAt(view, place) { return this.views[view].banks.findLast(b => b.first <= place); }
+
+  spell(view, place, width = 1) {
+    if (place >= MEMORY) return "mem" + (place - MEMORY);
+    if (place === VCC || place === VCC + 1) return width > 1 ? "vcc" : ["vcc_lo", "vcc_hi"][place - VCC];
+    const bank = this.bankAt(view, place), n = place - bank.first, letter = bank.name[0].toLowerCase();
+    return width > 1 ? `${letter}[${n}:${n + width - 1}]` : letter + n;
+  }
+
+  whereIs(v) {
+    const place = this.places[v.index];
+    if (place >= MEMORY) return v.view === 0 ? "spilled to scratch memory" : "spilled to a lane of a VGPR";
+    if (place >= 0) return "in " + this.spell(v.view, place, v.width);
+    return {[WAITING]: "waiting for a register", [OUT]: "spilled", [ABSENT]: "not there at this step"}[place];
+  }
+
+  // The registers that a hint asks for, if the target has them.
+  wanted(hint) {
+    for (const [view, {banks}] of this.views.entries()) {
+      const bank = banks.find(b => b.name.toLowerCase() === hint.bank), width = hint.bits / 32;
+      if (bank && hint.register >= 0 && hint.register + width <= bank.size) return {view, place: bank.first + hint.register, width};
+    }
+  }
+
+  // Every register that the story of one view touches, in order.
+  placesUsed(view) {
+    const used = new Set(), add = (place, width) => { for (let i = 0; place >= 0 && i < width; i++) used.add(place + i); };
+    for (const v of this.values) if (v.view === view) add(v.start, v.width);
+    for (const step of this.steps) {
+      if (step.view !== view) continue;
+      if (step.value >= 0) add(step.at, this.values[step.value].width);
+      for (const move of step.moves ?? []) add(move.to, this.values[move.value].width);
+    }
+    for (const wanted of this.report.hints.map(h => this.wanted(h))) if (wanted?.view === view) add(wanted.place, wanted.width);
+    for (const bank of this.views[view].banks) for (const r of bank.reserved) add(r.first, r.width);
+    return [...used].sort((a, b) => a - b);
+  }
+}

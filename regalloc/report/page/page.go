@@ -1,0 +1,78 @@
+// Package page writes reports and stories as one HTML file that needs no network.
+//
+// The page itself is static. Each function adds its report as text, which is
+// all that shows without JavaScript, and its story as compressed JSON. The
+// scripts put text from the input into the page only as text nodes.
+package page
+
+import (
+	"bufio"
+	"compress/gzip"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"strings"
+
+	"github.com/mirra-project/mirra/regalloc/report"
+	"github.com/mirra-project/mirra/regalloc/report/story"
+)
+
+var (
+	//go:embed page.html
+	body string
+	//go:embed page.css
+	style string
+	//go:embed model.js
+	modelScript string
+	//go:embed map.js
+	mapScript string
+	//go:embed panels.js
+	panelsScript string
+	//go:embed main.js
+	mainScript string
+)
+
+// An Entry is one allocation that the reader can choose.
+type Entry struct {
+	Title  string         `json:"-"`
+	Report *report.Report `json:"report"`
+	Story  *story.Story   `json:"story"` // nil if the function was not allocated
+}
+
+const head = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<link rel="icon" href="data:,">
+<title>%s - mirra explain</title>
+<style>
+%s</style>
+%s<div id="reports">
+`
+
+// Write writes the page.
+func Write(w io.Writer, title string, entries []Entry) error {
+	out := bufio.NewWriter(w) // it keeps the first error for Flush
+	put := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format, args...) }
+	put(head, html.EscapeString(title), style, body)
+	compressor, err := gzip.NewWriterLevel(nil, gzip.BestSpeed)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		put(`<pre data-title="%s" data-entry="`, html.EscapeString(e.Title))
+		encoder := base64.NewEncoder(base64.StdEncoding, out)
+		compressor.Reset(encoder)
+		if err := errors.Join(json.NewEncoder(compressor).Encode(e), compressor.Close(), encoder.Close()); err != nil {
+			return err
+		}
+		put("\">%s</pre>\n", html.EscapeString(e.Report.String()))
+	}
+	put("</div>\n<script>\n\"use strict\";\n%s</script>\n</html>\n", strings.Join([]string{modelScript, mapScript, panelsScript, mainScript}, "\n"))
+	return out.Flush()
+}

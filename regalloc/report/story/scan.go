@@ -1,0 +1,135 @@
+package story
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/code"
+	"github.com/mirra-project/mirra/regalloc/trace"
+)
+
+func (t *teller) tellDecision(i int) {
+	d := &t.scan.Decisions[i]
+	index := t.index[d.Value]
+	switch d.Kind {
+	case trace.Rejected:
+		t.tellRejection(d, index)
+	case trace.Assigned:
+		t.tellAssignment(d, index)
+	case trace.Evicted:
+		t.tellEviction(d, index)
+	case trace.Split:
+		t.tellSplit(d, index, t.scan.Decisions[i+1:])
+	case trace.Spilled:
+		v := &t.Values[index]
+		first, last := v.life()
+		t.say(Spilled, index, fmt.Sprintf("Spilled %s from %s to %s: no register is free all that time, and nothing reads it there.",
+			v.Name, t.Rows[first].where, t.Rows[last].where), Move{index, t.spillPlace(d.Value)})
+	}
+}
+
+// window spells the registers that a value has if it starts at a place.
+func (t *teller) window(index int, at Place) string {
+	return isa.Reg{Base: isa.Unit(at), Width: uint8(t.Values[index].Width)}.String()
+}
+
+func (t *teller) tellRejection(d *trace.Decision, index int) {
+	// The scan may come to a window twice, as a preference and in its turn.
+	for n := len(t.Steps) - 1; t.Steps[n].Kind == Tried && t.Steps[n].Value == index; n-- {
+		if t.Steps[n].At == Place(d.Unit) {
+			return
+		}
+	}
+	v := &t.Values[index]
+	text := fmt.Sprintf("Tried %s for %s", t.window(index, Place(d.Unit)), v.Name)
+	switch d.Why {
+	case trace.CopyPartner:
+		text += ", to save a move"
+	case trace.ShortEncoding:
+		text += ", for a shorter encoding"
+	}
+	other := t.index[d.Other]
+	if s, ok := t.fixedHolder(d.Unit, v.Width, d.From, d.To); ok && d.Other == code.Fixed {
+		other = s.value
+	}
+	first, _ := v.life()
+	row := max(first, t.rowAt(d.From))
+	switch {
+	case other < 0:
+		text += ": the call on " + t.Rows[row].where + " overwrites it."
+	case row > first:
+		text += fmt.Sprintf(": held by %s from %s until %s.", t.Values[other].Name, t.Rows[row].where, t.until(d.To))
+	default:
+		text += fmt.Sprintf(": held by %s until %s.", t.Values[other].Name, t.until(d.To))
+	}
+	if d.More > 0 {
+		text += " Later tries fail too."
+	}
+	step := t.say(Tried, index, text)
+	step.Other, step.At, step.Row = other, Place(d.Unit), row
+}
+
+func (t *teller) tellAssignment(d *trace.Decision, index int) {
+	v, to := &t.Values[index], Place(d.Unit)
+	text := fmt.Sprintf("Placed %s in %s", v.Name, t.window(index, to))
+	if from := t.places[index]; from >= 0 {
+		text = fmt.Sprintf("Moved %s from %s to %s", v.Name, t.window(index, from), t.window(index, to))
+	}
+	switch d.Why {
+	case trace.FirstFree:
+		text += ", the first free register"
+		if align := t.c.Values[d.Value].Rule.Align; v.Width > 1 && align > 1 {
+			text += "s at a multiple of " + fmt.Sprint(align)
+		} else if v.Width > 1 {
+			text += "s in a row"
+		}
+	case trace.CopyPartner:
+		text += ", where the other end of its copy is, so the move vanishes"
+	case trace.ShortEncoding:
+		text += ", which gives its instructions a shorter encoding"
+	case trace.Cleared:
+		text += ", the cheapest place to clear"
+	case trace.PartFits:
+		text += ", where this part meets no other value"
+	case trace.Spare:
+		text = fmt.Sprintf("Parked the spilled %s in %s, which is free and faster than memory", v.Name, t.window(index, to))
+	case trace.FewerRegisters:
+		text += ", to use fewer registers"
+	case trace.FewerSwitches:
+		text += ", to need fewer bank switches"
+	}
+	t.say(Placed, index, text+".", Move{index, to})
+}
+
+func (t *teller) tellEviction(d *trace.Decision, index int) {
+	text, other := fmt.Sprintf("Evicted %s from %s", t.Values[index].Name, t.window(index, Place(d.Unit))), t.index[d.Other]
+	switch {
+	case d.Why == trace.FewerRegisters:
+		text += ", to empty the highest register in use"
+	case d.Why == trace.FewerSwitches:
+		text += ", to need fewer bank switches"
+	case other >= 0 && t.places[other] >= 0:
+		text += fmt.Sprintf(", because %s would save a move there", t.Values[other].Name)
+	case other >= 0:
+		text += fmt.Sprintf(", to make room for %s", t.Values[other].Name)
+	}
+	step := t.say(Evicted, index, text+".", Move{index, Waiting})
+	step.Other, step.At = other, Place(d.Unit)
+}
+
+// tellSplit brings in the parts of a value, which are numbered up to those of
+// the next split.
+func (t *teller) tellSplit(d *trace.Decision, index int, later []trace.Decision) {
+	end := code.ID(len(t.c.Values))
+	if next := slices.IndexFunc(later, func(d trace.Decision) bool { return d.Kind == trace.Split }); next >= 0 {
+		end = later[next].Other
+	}
+	moves, parts := []Move{{index, Absent}}, []string(nil)
+	for id := d.Other; id < end; id++ {
+		if part := t.index[id]; part >= 0 {
+			moves, parts = append(moves, Move{part, Waiting}), append(parts, t.Values[part].Name)
+		}
+	}
+	t.say(Split, index, fmt.Sprintf("Split %s into %s: no one place is free, or can be cleared, for all its life.", t.Values[index].Name, list(parts)), moves...)
+}
