@@ -19,7 +19,7 @@ func (s *scan) compact() {
 			continue
 		}
 		s.limitToTop()
-		for s.top[bank] > s.floor[bank] && s.trial(func() bool { return s.vacateTop(bank) && (s.saved >= -float32(tLoss) || s.gainsWaves(bank)) }) {
+		for s.top[bank] > max(s.floor[bank], s.fixedTop[bank]) && s.trial(func() bool { return s.vacateTop(bank) && (s.saved >= -float32(tLoss) || s.gainsWaves(bank)) }) {
 			s.top[bank] = s.highest(bank)
 		}
 	}
