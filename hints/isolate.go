@@ -1,6 +1,8 @@
 package hints
 
 import (
+	"strings"
+
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/live"
@@ -33,7 +35,7 @@ func Isolate(f *mir.Func, hints []Hint) (*mir.Func, []Pin) {
 	x := &isolator{f: f, pins: make([]Pin, len(hints)), pinOf: make(map[*mir.Instr]int32, len(hints)), firstLane: make([]int32, len(f.Regs))}
 	x.holder = make([]int32, 1)
 	for i, h := range hints {
-		x.pins[i], x.pinOf[h.Instr] = Pin{Hint: h, Reg: f.NewReg(f.Target.ClassFor(h.Bank, h.Width))}, int32(i)
+		x.pins[i], x.pinOf[h.Instr] = Pin{Hint: h, Reg: f.NewReg(classOf(f, h))}, int32(i)
 		if dst := &h.Instr.Ops[0]; dst.Kind == mir.Virtual && x.firstLane[dst.VReg()] == 0 {
 			x.firstLane[dst.VReg()] = int32(len(x.holder))
 			x.holder = append(x.holder, make([]int32, f.Regs[dst.VReg()].Class.Width)...)
@@ -43,6 +45,17 @@ func Isolate(f *mir.Func, hints []Hint) (*mir.Func, []Pin) {
 		x.rewrite(f.Blocks[i], reaching)
 	}
 	return f, x.pins
+}
+
+// classOf returns the class of a hint's own register. It spans both vector
+// banks if the result could be in the other, so that a miss can fall back on it.
+func classOf(f *mir.Func, h Hint) *isa.Class {
+	class := f.Target.ClassFor(h.Bank, h.Width)
+	if h.Bank == isa.SGPR || f.Banks(&h.Instr.Ops[0]) == h.Bank.Set() {
+		return class
+	}
+	_, size, _ := strings.Cut(class.Name, "_")
+	return isa.LookupClass("av_" + size)
 }
 
 type isolator struct {

@@ -18,6 +18,7 @@ package regalloc
 
 import (
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/coalesce"
 	"github.com/mirra-project/mirra/regalloc/code"
 	"github.com/mirra-project/mirra/regalloc/spill"
 	"github.com/mirra-project/mirra/regalloc/trace"
@@ -28,6 +29,10 @@ type Options struct {
 	// Limit is how many registers of each bank may be used. It may be below the
 	// function's ceiling.
 	Limit [isa.NumBanks]int
+	// Squeeze asks to meet Limit by moves and rematerialisation, without spilling.
+	Squeeze bool
+	// Scalar is the allocated scalar Code, when the vector one is being allocated.
+	Scalar *code.Code
 	// Textbook places values by their start alone and skips the refinements.
 	Textbook bool
 	// Record asks for Result.Decisions.
@@ -49,15 +54,20 @@ type Result struct {
 // is a *mir.Error.
 func Allocate(c *code.Code, opt Options) (*Result, error) {
 	for _, pool := range pools(c, opt.Limit) {
+		pool.ConstantsOnly = opt.Squeeze
 		if err := spill.Relieve(c, pool); err != nil {
 			return nil, err
 		}
+	}
+	if opt.Scalar != nil && !opt.Textbook && !opt.Squeeze {
+		coalesce.ShareBroadcasts(c, opt.Scalar, opt.Limit[isa.VGPR])
 	}
 	s := newScan(c, opt)
 	if err := s.run(); err != nil {
 		return nil, err
 	}
 	if !opt.Textbook {
+		s.rescan()
 		s.compact()
 		s.recolor()
 		s.limit = opt.Limit

@@ -53,6 +53,7 @@ func (s *scan) run() error {
 	s.allowance = tSWB + tSW*len(s.c.Steps)
 	if !s.opt.Textbook {
 		s.placeBesideFixed()
+		s.placeRarelyUsed()
 	}
 	for _, id := range s.order(widestFirst) {
 		// Making room for one value may leave others to place again.
@@ -77,6 +78,8 @@ type ordering uint8
 const (
 	widestFirst ordering = iota // wide tuples are hardest to fit, so they choose first
 	tuplesFirst                 // all tuples together, then single registers
+	widestBack
+	tuplesBack
 )
 
 // order lists the values to place. Those of one rank go by their start, which
@@ -88,7 +91,7 @@ func (s *scan) order(by ordering) []code.ID {
 		switch {
 		case s.opt.Textbook:
 			return 0
-		case by == tuplesFirst:
+		case by&1 == tuplesFirst:
 			width = min(width, 2)
 		}
 		if v.Rule.Banks == isa.Vector && s.floor[isa.AGPR] > 0 {
@@ -106,7 +109,11 @@ func (s *scan) order(by ordering) []code.ID {
 		starts[r+1] += starts[r]
 	}
 	ids := make([]code.ID, starts[ranks])
-	for i := 1; i < len(s.c.Values); i++ {
+	for k := 1; k < len(s.c.Values); k++ {
+		i := k
+		if by >= widestBack {
+			i = len(s.c.Values) - k
+		}
 		if v := &s.c.Values[i]; v.Role == code.Ordinary {
 			ids[starts[rank(v)]] = code.ID(i)
 			starts[rank(v)]++

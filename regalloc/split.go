@@ -18,7 +18,7 @@ func (s *scan) split(id code.ID) ([]code.ID, error) {
 		return parts, err
 	}
 	v := s.value(id)
-	if !slices.ContainsFunc(v.Refs, func(ref int32) bool { return !s.c.Refs[ref].Is(code.Transfer) }) {
+	if !slices.ContainsFunc(v.Refs, func(ref int32) bool { return s.c.NeedsRegister(&s.c.Refs[ref]) }) {
 		s.sendToMemory(id)
 		return nil, nil
 	}
@@ -115,7 +115,7 @@ func (s *scan) gapsAroundConflicts(v *code.Value, base isa.Unit) []int32 {
 // between falls apart into single lanes. The operands' own parts are tight.
 func (s *scan) isolateOperands(id code.ID) ([]code.ID, error) {
 	v := s.value(id)
-	isolated := func(r *code.Ref) bool { return !r.Is(code.Transfer) && (r.Width > 1 || v.Width == 1) }
+	isolated := func(r *code.Ref) bool { return s.c.NeedsRegister(r) && (r.Width > 1 || v.Width == 1) }
 	gaps := s.c.GapsAtBlockEnds(v)
 	for _, ref := range v.Refs {
 		if r := &s.c.Refs[ref]; isolated(r) {

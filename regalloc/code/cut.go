@@ -184,10 +184,9 @@ func (k *Cut) Finish() ([]Part, error) {
 		if k.Root(p-1) == k.Root(p) {
 			continue
 		}
-		at, lane, n := k.Pieces[p].Start, Lane{k.id, k.Pieces[p].Lane}, int32(len(c.Refs))
-		c.Refs = append(c.Refs, c.LaneRef(lane, Def|Transfer, n+1), c.LaneRef(lane, Transfer, n))
-		c.Refs[n].Slot, c.Refs[n+1].Slot = at, at-1
-		k.members = append(k.members, Member{n, p}, Member{n + 1, p - 1})
+		lane := Lane{k.id, k.Pieces[p].Lane}
+		end := c.AddTransfer(k.Pieces[p].Start, lane, lane)
+		k.members = append(k.members, Member{end, p}, Member{end + 1, p - 1})
 	}
 	slices.SortStableFunc(k.members, func(a, b Member) int { return cmp.Compare(c.Refs[a.Ref].Slot, c.Refs[b.Ref].Slot) })
 
@@ -226,6 +225,21 @@ func (c *Code) JoinSpilledNeighbours(id ID) {
 		}
 	}
 	slices.SortFunc(v.Segs, CompareSegments)
+}
+
+// AddTransfer makes the refs of a move just before a read slot. It returns the
+// written end; the other is the next.
+func (c *Code) AddTransfer(at Slot, to, from Lane) int32 {
+	n := int32(len(c.Refs))
+	c.Refs = append(c.Refs, c.LaneRef(to, Def|Transfer, n+1), c.LaneRef(from, Transfer, n))
+	c.Refs[n].Slot, c.Refs[n+1].Slot = at, at-1
+	return n
+}
+
+// NeedsRegister reports whether r is anything but a transfer within one value's
+// life, which can go to or from memory as well.
+func (c *Code) NeedsRegister(r *Ref) bool {
+	return !r.Is(Transfer) || c.Refs[r.Partner].Value == Fixed
 }
 
 // Transfers returns the written end of every transfer, in slot order.

@@ -201,7 +201,7 @@ func (c *Code) BankPressure(bank isa.Bank) []int32 {
 	})
 }
 
-// MeasurePeaks sets, for each of c's banks, the most lanes that are live at once.
+// MeasurePeaks sets the highest pressure of each of c's banks.
 func (c *Code) MeasurePeaks(peaks *[isa.NumBanks]int) {
 	for bank := range isa.Bank(isa.NumBanks) {
 		if c.Banks.Has(bank) && c.File.Limits.Max[bank] > 0 {

@@ -42,7 +42,7 @@ func limitBelowLanes(scalar *regalloc.Result, vector *code.Code) int {
 // needsFrame reports whether the allocation puts anything on the stack.
 func (s *solution) needsFrame() bool {
 	for _, r := range [...]*regalloc.Result{s.scalar, s.vector} {
-		if len(r.StackSlots) > 0 || r.MayNeedSpareSlot {
+		if len(r.StackSlots) > 0 || r.MayNeedSpareSlot || r.CalleeSaved > 0 {
 			return true
 		}
 	}

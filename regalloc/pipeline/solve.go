@@ -115,7 +115,7 @@ func (p *problem) attempt(how strategy) (*solution, error) {
 	if s.scalar, err = regalloc.Allocate(scalar, opt); err != nil {
 		return s, err
 	}
-	opt.Limit[isa.VGPR] = limitBelowLanes(s.scalar, vector)
+	opt.Limit[isa.VGPR], opt.Scalar = limitBelowLanes(s.scalar, vector), scalar
 	s.vector, err = regalloc.Allocate(vector, opt)
 	return s, err
 }

@@ -65,6 +65,9 @@ func Apply(scalar, vector *regalloc.Result, pinned bool) (*mir.Func, trace.Summa
 		w.block(f.Blocks[b], firstOperand[b])
 	}
 	w.finishHeader()
+	if w.summary.Used[isa.VGPR] > 256 {
+		w.summary.BankSwitches = countBankSwitches(f)
+	}
 	return f, w.summary
 }
 

@@ -55,7 +55,9 @@ func Relieve(c *code.Code, pool Pool) error {
 		return nil
 	}
 	s.numberLanes(pool)
-	s.leaveSlack()
+	if !pool.ConstantsOnly {
+		s.leaveSlack()
+	}
 	s.measureDistances()
 	s.findLoops()
 	return c.Insert(s.bestPlan().insertions(s))

@@ -1,0 +1,46 @@
+package cfg
+
+import "slices"
+
+// Dominators answers which blocks lie on every path to another.
+type Dominators struct {
+	Parent []int // the immediate dominator; -1 for the entry and for unreachable blocks
+	rank   []int // in Graph.Order
+}
+
+// Dominators iterates to a fixed point (Cooper, Harvey and Kennedy, 2001).
+func (g *Graph) Dominators() *Dominators {
+	d := &Dominators{Parent: slices.Repeat([]int{-1}, len(g.Order)), rank: make([]int, len(g.Order))}
+	for i, b := range g.Order {
+		d.rank[b] = i
+	}
+	for changed := true; changed; {
+		changed = false
+		for _, b := range g.Order[min(1, len(g.Order)):] {
+			parent := -1
+			for _, p := range g.fn.Blocks[b].Preds {
+				switch {
+				case p != 0 && d.Parent[p] < 0:
+				case parent < 0:
+					parent = p
+				default:
+					parent = d.Common(parent, p)
+				}
+			}
+			changed, d.Parent[b] = changed || parent != d.Parent[b], parent
+		}
+	}
+	return d
+}
+
+// Common returns the nearest block that dominates both, or -1.
+func (d *Dominators) Common(a, b int) int {
+	for a != b && a >= 0 && b >= 0 {
+		if d.rank[a] > d.rank[b] {
+			a = d.Parent[a]
+		} else {
+			b = d.Parent[b]
+		}
+	}
+	return min(a, b)
+}
