@@ -170,7 +170,7 @@ func (c *Code) Pressure(count func(id ID, lane int16) bool) []int32 {
 	live := make([]int32, 2*len(c.Steps)+1)
 	for id := range c.Values {
 		for _, seg := range c.Values[id].Segs {
-			if count(ID(id), seg.Lane) {
+			if c.Values[id].Role != Gone && count(ID(id), seg.Lane) {
 				live[seg.Start]++
 				live[seg.End]--
 			}
@@ -197,7 +197,8 @@ func (c *Code) BankPressure(bank isa.Bank) []int32 {
 		if id == Fixed {
 			return c.Needs(id, lane, bank.Set())
 		}
-		return c.Values[id].Role != Spilled && c.Values[id].Rule.Banks.First() == bank
+		v := &c.Values[id]
+		return v.Role != Spilled && v.Role != Gone && v.Rule.Banks.First() == bank
 	})
 }
 

@@ -51,10 +51,10 @@ func (j *job) guard(work func() error) error {
 
 func (j *job) locate(in *mir.Instr) diag.Pos {
 	switch {
-	case in == nil:
-		return j.f.Pos()
 	case j.opt.Locate != nil:
 		return j.opt.Locate(j.f, in)
+	case in == nil:
+		return j.f.Pos()
 	}
 	return j.f.PosOf(in)
 }
