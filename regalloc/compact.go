@@ -19,8 +19,13 @@ func (s *scan) compact() {
 			continue
 		}
 		s.limitToTop()
-		for s.top[bank] > max(s.floor[bank], s.fixedTop[bank]) && s.trial(func() bool { return s.vacateTop(bank) && (s.saved >= -float32(tLoss) || s.gainsWaves(bank)) }) {
-			s.top[bank] = s.highest(bank)
+		for s.top[bank] > max(s.floor[bank], s.fixedTop[bank]) {
+			// A register is worth a move or two only if it leads to another wave.
+			worthMoves := s.gainsWaves(s.top)
+			if !s.trial(func() bool { return s.vacateTop(bank) && (worthMoves || s.saved >= -float32(tLoss)) }) {
+				break
+			}
+			s.top = s.highest()
 		}
 	}
 	s.limitToTop()
@@ -32,12 +37,9 @@ func (s *scan) limitToTop() {
 	s.measure()
 }
 
-// gainsWaves reports whether getting down to the floor would raise the
-// occupancy that the bank had before the current trial.
-func (s *scan) gainsWaves(bank isa.Bank) bool {
-	before := s.top
-	before[bank]++
-	return s.c.File.Limits.Occupancy(s.floor) > s.c.File.Limits.Occupancy(before)
+// gainsWaves reports whether getting down to the floor would raise the occupancy.
+func (s *scan) gainsWaves(top [isa.NumBanks]int) bool {
+	return s.c.File.Limits.Occupancy(s.floor) > s.c.File.Limits.Occupancy(top)
 }
 
 // vacateTop moves every value out of a bank's highest register, evicting others
@@ -57,12 +59,13 @@ func (s *scan) vacateTop(bank isa.Bank) bool {
 	return s.resettle(waiting, math.MaxInt)
 }
 
-// highest returns one more than the highest register of a bank that is in use.
-func (s *scan) highest(bank isa.Bank) int {
-	top := s.fixedTop[bank]
+// highest returns one more than the highest register in use in each bank.
+func (s *scan) highest() [isa.NumBanks]int {
+	top := s.fixedTop
 	for i := 1; i < len(s.c.Values); i++ {
-		if v := &s.c.Values[i]; v.Home.Kind == code.Register && v.Home.Unit.Bank() == bank && !v.Home.Unit.IsVCC() {
-			top = max(top, v.Home.Unit.Index()+int(v.Width))
+		if v := &s.c.Values[i]; v.Home.Kind == code.Register && !v.Home.Unit.IsVCC() {
+			bank := v.Home.Unit.Bank()
+			top[bank] = max(top[bank], v.Home.Unit.Index()+int(v.Width))
 		}
 	}
 	return top

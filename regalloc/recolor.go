@@ -96,3 +96,13 @@ func (s *scan) move(id code.ID, base isa.Unit) bool {
 	defer func() { s.anchor = code.Fixed }()
 	return s.resettle(victims, tRC)
 }
+
+// totalSavings is how many moves the current arrangement spares.
+func (s *scan) totalSavings() (total float32) {
+	for _, r := range s.copies() {
+		if s.c.HomeOf(r) == s.c.HomeOf(&s.c.Refs[r.Partner]) {
+			total += s.c.FrequencyOf(r) * float32(r.Width)
+		}
+	}
+	return total
+}

@@ -42,7 +42,8 @@ type Options struct {
 // A Result is an allocated Code: every value has a Home.
 type Result struct {
 	Code       *code.Code
-	StackSlots []int // the size of each, in dwords
+	Used       [isa.NumBanks]int // the highest register, plus one
+	StackSlots []int             // the size of each, in dwords
 	// MayNeedSpareSlot is set if moves might have to go round through memory.
 	MayNeedSpareSlot bool
 	CalleeSaved      int // how many registers the function must save for its caller
@@ -59,7 +60,7 @@ func Allocate(c *code.Code, opt Options) (*Result, error) {
 			return nil, err
 		}
 	}
-	if opt.Scalar != nil && !opt.Textbook && !opt.Squeeze {
+	if opt.Scalar != nil && !opt.Textbook {
 		coalesce.ShareBroadcasts(c, opt.Scalar, opt.Limit[isa.VGPR])
 	}
 	s := newScan(c, opt)
@@ -74,7 +75,7 @@ func Allocate(c *code.Code, opt Options) (*Result, error) {
 		s.measure()
 	}
 	slots := s.placeSpilled()
-	return &Result{Code: c, StackSlots: slots, MayNeedSpareSlot: s.hasCycle(), CalleeSaved: s.paid(), Decisions: s.log}, nil
+	return &Result{Code: c, Used: s.highest(), StackSlots: slots, MayNeedSpareSlot: s.hasCycle(), CalleeSaved: s.paid(), Decisions: s.log}, nil
 }
 
 // pools lists the sets of registers whose pressure matters: each bank, and for

@@ -18,7 +18,7 @@ func (s *scan) rescan() {
 	if s.c.Banks != isa.Vector || s.top[bank] <= s.floor[bank] || s.floor[bank] > bankSize {
 		return
 	}
-	best, bestTop, log := s.homes(), s.top, s.log
+	best, bestTop, log, bestSaved := s.homes(), s.top, s.log, s.totalSavings()
 	for by := range ordering(tRO) {
 		order := s.order(by)
 		for try := 0; try < tRS && bestTop[bank] > s.floor[bank]; try++ {
@@ -28,6 +28,9 @@ func (s *scan) rescan() {
 			s.placeBesideFixed()
 			stuck := slices.IndexFunc(order, func(id code.ID) bool { return s.value(id).Home.Kind == code.Nowhere && !s.place(id) })
 			if stuck < 0 {
+				if saved := s.totalSavings(); saved < bestSaved-float32(tLoss) && !s.gainsWaves(bestTop) {
+					break
+				}
 				best, bestTop, log = s.homes(), s.top, s.log
 				continue
 			}

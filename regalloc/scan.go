@@ -16,24 +16,24 @@ type scan struct {
 	registers
 	notes []note // one for each value
 
-	floor   [isa.NumBanks]int // no arrangement needs fewer registers
-	journal []change          // while a change is on trial, how to undo it
-	onTrial bool
-	saved   float32 // moves that the change on trial spares
-	anchor  code.ID // a value that it must not evict
-	work    int // spent on eviction, which is bounded by counting it
+	floor     [isa.NumBanks]int // no arrangement needs fewer registers
+	journal   []change          // while a change is on trial, how to undo it
+	onTrial   bool
+	saved     float32 // moves that the change on trial spares
+	anchor    code.ID // a value that it must not evict
+	work      int     // spent on eviction, which is bounded by counting it
 	allowance int
-	search int32
-	log     []trace.Decision
-	prefs   []preference
+	search    int32
+	log       []trace.Decision
+	prefs     []preference
 }
 
 // A note is what the scan remembers about a value.
 type note struct {
-	evictions int32 // how often it has evicted or been evicted
-	seen      int32 // a stamp, so that a search counts it once
+	evictions int32   // how often it has evicted or been evicted
+	seen      int32   // a stamp, so that a search counts it once
 	weight    float32 // once it is known
-	tight     bool  // it cannot be cut any smaller
+	tight     bool    // it cannot be cut any smaller
 }
 
 func newScan(c *code.Code, opt Options) *scan {
@@ -52,10 +52,11 @@ func (s *scan) run() error {
 	}
 	s.allowance = tSWB + tSW*len(s.c.Steps)
 	if !s.opt.Textbook {
+		s.separateExecCopies()
 		s.placeBesideFixed()
 		s.placeRarelyUsed()
 	}
-	for _, id := range s.order(widestFirst) {
+	for _, id := range s.order(s.firstOrdering()) {
 		// Making room for one value may leave others to place again.
 		for waiting := []code.ID{id}; len(waiting) > 0; {
 			id, waiting = waiting[len(waiting)-1], waiting[:len(waiting)-1]
@@ -70,56 +71,6 @@ func (s *scan) run() error {
 		}
 	}
 	return nil
-}
-
-// An ordering is a way to line the values up.
-type ordering uint8
-
-const (
-	widestFirst ordering = iota // wide tuples are hardest to fit, so they choose first
-	tuplesFirst                 // all tuples together, then single registers
-	widestBack
-	tuplesBack
-)
-
-// order lists the values to place. Those of one rank go by their start, which
-// is the order of their IDs.
-func (s *scan) order(by ordering) []code.ID {
-	const ranks = 2 * (isa.MaxWidth + 1)
-	rank := func(v *code.Value) int {
-		width := int(v.Width)
-		switch {
-		case s.opt.Textbook:
-			return 0
-		case by&1 == tuplesFirst:
-			width = min(width, 2)
-		}
-		if v.Rule.Banks == isa.Vector && s.floor[isa.AGPR] > 0 {
-			return ranks - width // it can take whichever bank has room left
-		}
-		return ranks/2 - width
-	}
-	var starts [ranks + 1]int
-	for i := 1; i < len(s.c.Values); i++ {
-		if v := &s.c.Values[i]; v.Role == code.Ordinary {
-			starts[rank(v)+1]++
-		}
-	}
-	for r := range ranks {
-		starts[r+1] += starts[r]
-	}
-	ids := make([]code.ID, starts[ranks])
-	for k := 1; k < len(s.c.Values); k++ {
-		i := k
-		if by >= widestBack {
-			i = len(s.c.Values) - k
-		}
-		if v := &s.c.Values[i]; v.Role == code.Ordinary {
-			ids[starts[rank(v)]] = code.ID(i)
-			starts[rank(v)]++
-		}
-	}
-	return ids
 }
 
 // place gives a value the first candidate that is free: the register at the

@@ -19,6 +19,9 @@ func (s *scan) split(id code.ID) ([]code.ID, error) {
 	}
 	v := s.value(id)
 	if !slices.ContainsFunc(v.Refs, func(ref int32) bool { return s.c.NeedsRegister(&s.c.Refs[ref]) }) {
+		if s.opt.Squeeze {
+			return nil, s.outOfRegisters(id)
+		}
 		s.sendToMemory(id)
 		return nil, nil
 	}

@@ -12,7 +12,8 @@ func Tune(name string, def int) int {
 	}
 	return def
 }
+
 var Tsav = Tune("SAV", 4)
 var tLoss = Tune("LOSS", 0)
 var tSW, tSWB = Tune("SW", 20), Tune("SWB", 5000)
-var tZ = -0.5*float64(Tune("Z",0))
+var tZ = -0.5 * float64(Tune("Z", 0))

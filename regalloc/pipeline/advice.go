@@ -3,7 +3,6 @@ package pipeline
 import (
 	"slices"
 
-	"github.com/mirra-project/mirra/regalloc/code"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -12,7 +11,7 @@ import (
 func (p *problem) withAdvice() (*solution, error) {
 	withheld := make([]bool, len(p.request.Pins))
 	all, err := p.persist(withheld)
-	if all == nil || err == nil && all.spillTraffic() == 0 {
+	if all == nil || len(withheld) == 0 || err == nil && all.cost().Spills == 0 {
 		return all, err
 	}
 	var advisory []int
@@ -28,13 +27,13 @@ func (p *problem) withAdvice() (*solution, error) {
 		withheld[i] = !pin.Strict
 	}
 	best, noneErr := p.persist(withheld)
-	if noneErr != nil || err == nil && all.spillTraffic() <= best.spillTraffic() {
+	if noneErr != nil || err == nil && all.cost().Spills <= best.cost().Spills {
 		return all, err
 	}
 
 	// Admit the hints in groups, halving any group that costs a spill.
 	const mostAttempts = 48
-	allowed := best.spillTraffic()
+	allowed := best.cost().Spills
 	groups := [][]int{advisory}
 	for attempts := 0; len(groups) > 0 && attempts < mostAttempts; groups = groups[1:] {
 		group, trial, admitted := groups[0], slices.Clone(withheld), false
@@ -43,7 +42,7 @@ func (p *problem) withAdvice() (*solution, error) {
 		}
 		for m := mergeAll; m <= mergeUnpinned && !admitted; m++ {
 			attempts++
-			if s, err := p.attempt(strategy{trial, m}); err == nil && s.spillTraffic() <= allowed {
+			if s, err := p.attempt(strategy{withheld: trial, merging: m}); err == nil && s.cost().Spills <= allowed {
 				best, withheld, admitted = s, trial, true
 			}
 		}
@@ -52,19 +51,4 @@ func (p *problem) withAdvice() (*solution, error) {
 		}
 	}
 	return best, nil
-}
-
-// spillTraffic estimates how often a lane is spilled or reloaded.
-func (s *solution) spillTraffic() (total float32) {
-	if len(s.verdicts) == 0 {
-		return 0 // there is no advice to weigh it against
-	}
-	for _, c := range [...]*code.Code{s.scalar.Code, s.vector.Code} {
-		for i := range c.Values {
-			for k := 0; c.Values[i].Role == code.Spilled && k < len(c.Values[i].Refs); k++ {
-				total += c.FrequencyOf(&c.Refs[c.Values[i].Refs[k]])
-			}
-		}
-	}
-	return total
 }

@@ -27,8 +27,7 @@ func laneRegisters(scalar *regalloc.Result) int {
 
 // limitBelowLanes returns the VGPR limit that leaves llc its lane registers.
 // It takes them from those that no instruction names.
-func limitBelowLanes(scalar *regalloc.Result, vector *code.Code) int {
-	limit := vector.File.Limits.Max[isa.VGPR]
+func limitBelowLanes(scalar *regalloc.Result, vector *code.Code, limit int) int {
 	var named isa.UnitSet
 	vector.AddNamed(&named)
 	for need := laneRegisters(scalar); need > 0 && limit > 0; {

@@ -30,6 +30,8 @@ type problem struct {
 type strategy struct {
 	withheld []bool // advisory hints to leave out
 	merging  merging
+	// limit, if set, is lower than the ceilings and must be met without spilling.
+	limit [isa.NumBanks]int
 }
 
 type merging uint8
@@ -43,6 +45,7 @@ const (
 // A solution is the outcome of one attempt. If that failed, it has only verdicts.
 type solution struct {
 	*problem
+	how            strategy
 	scalar, vector *regalloc.Result
 	verdicts       []trace.Verdict
 	peak           [isa.NumBanks]int
@@ -73,16 +76,19 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 		// Hand-written MIR names no stack registers until it needs them.
 		p.work = withFrame(s)
 		p.graph, p.file = cfg.New(p.work), regfile.For(p.work, j.limits)
-		return p.withAdvice()
+		s, err = p.withAdvice()
 	}
-	return s, err
+	if err != nil {
+		return s, err
+	}
+	return s.withMoreWaves(), nil
 }
 
 // persist merges less and less until the function can be allocated. Merged
 // values need fewer moves but are harder to fit.
 func (p *problem) persist(withheld []bool) (s *solution, err error) {
 	for m := mergeAll; m <= mergeNothing; m++ {
-		if s, err = p.attempt(strategy{withheld, m}); err == nil {
+		if s, err = p.attempt(strategy{withheld: withheld, merging: m}); err == nil {
 			break
 		}
 	}
@@ -90,7 +96,7 @@ func (p *problem) persist(withheld []bool) (s *solution, err error) {
 }
 
 func (p *problem) attempt(how strategy) (*solution, error) {
-	s := &solution{problem: p, verdicts: make([]trace.Verdict, len(p.request.Pins))}
+	s := &solution{problem: p, how: how, verdicts: make([]trace.Verdict, len(p.request.Pins))}
 	p.enter("liveness")
 	scalar, vector, err := code.Build(p.work, p.graph, p.file)
 	if err != nil {
@@ -112,10 +118,13 @@ func (p *problem) attempt(how strategy) (*solution, error) {
 	// Scalars go first, because their spills take up VGPRs.
 	p.enter("allocate")
 	opt := regalloc.Options{Limit: p.limits.Max, Textbook: p.opt.Textbook, Record: p.opt.Trace}
+	if how.limit != [isa.NumBanks]int{} {
+		opt.Limit, opt.Squeeze = how.limit, true
+	}
 	if s.scalar, err = regalloc.Allocate(scalar, opt); err != nil {
 		return s, err
 	}
-	opt.Limit[isa.VGPR], opt.Scalar = limitBelowLanes(s.scalar, vector), scalar
+	opt.Limit[isa.VGPR], opt.Scalar = limitBelowLanes(s.scalar, vector, opt.Limit[isa.VGPR]), scalar
 	s.vector, err = regalloc.Allocate(vector, opt)
 	return s, err
 }
@@ -131,7 +140,7 @@ func (s *solution) merge(c *code.Code, how strategy) {
 	if s.attached != nil && how.merging == mergeAll {
 		pin.Attach(c, merger, s.attached)
 	}
-	if how.merging != mergeNothing && (regalloc.Tune("CO", 1) == 1 || s.hasSSA || len(s.request.Pins) > 0) {
+	if how.merging != mergeNothing {
 		merger.Copies(how.merging == mergeAll && s.attached == nil)
 	}
 	if s.opt.Explain && len(s.request.Pins) > 0 {
@@ -158,7 +167,13 @@ func (j *job) finish(s *solution) *mir.Func {
 
 func (s *solution) rewrite() (*mir.Func, trace.Summary) {
 	after, summary := rewrite.Apply(s.scalar, s.vector, len(s.request.Pins) > 0 || regalloc.Tune("REN", 1) == 0)
-	summary.Used[isa.VGPR] = min(summary.Used[isa.VGPR]+laneRegisters(s.scalar), max(summary.Used[isa.VGPR], s.limits.Max[isa.VGPR]))
+	summary.Used = s.used()
 	summary.Occupancy = s.limits.Occupancy(summary.Used)
 	return after, summary
+}
+
+// cost adds up the scalar and the vector Cost.
+func (s *solution) cost() code.Cost {
+	a, b := s.scalar.Code.Cost(), s.vector.Code.Cost()
+	return code.Cost{Instrs: max(a.Instrs, b.Instrs), Moves: a.Moves + b.Moves, Spills: a.Spills + b.Spills}
 }

@@ -47,7 +47,6 @@ func (w *rewriter) fill(in *mir.Instr, regs ...isa.Reg) {
 			flags = 0 // it may be an argument or a result, which must stay where it is
 		}
 		in.SetReg(i, mir.PhysicalOperand(reg, flags))
-		w.count(reg)
 	}
 	w.out = append(w.out, in)
 }

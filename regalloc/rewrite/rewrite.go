@@ -65,7 +65,7 @@ func Apply(scalar, vector *regalloc.Result, pinned bool) (*mir.Func, trace.Summa
 		w.block(f.Blocks[b], firstOperand[b])
 	}
 	w.finishHeader()
-	if w.summary.Used[isa.VGPR] > 256 {
+	if vector.Used[isa.VGPR] > 256 {
 		w.summary.BankSwitches = countBankSwitches(f)
 	}
 	return f, w.summary
@@ -167,7 +167,6 @@ func (w *rewriter) instr(b *mir.Block, in *mir.Instr, first int32, steps [2]*cod
 			}
 			o := &in.Ops[n]
 			reg := isa.Reg{Base: s.HomeOf(r).Unit, Width: r.Width}
-			w.count(reg)
 			flags := o.Flags &^ (mir.Killed | mir.Undef)
 			if !r.Is(code.Def) && r.Unread == 1<<r.Width-1 && !o.Is(mir.Internal) {
 				flags |= mir.Undef
@@ -209,13 +208,6 @@ func (w *rewriter) endsAt(s *side, b *mir.Block, r *code.Ref, reg isa.Reg) bool 
 	return !slices.ContainsFunc(b.Succs, func(succ int) bool {
 		return slices.ContainsFunc(w.f.Blocks[succ].LiveIns(), reg.Overlaps)
 	})
-}
-
-func (w *rewriter) count(reg isa.Reg) {
-	if reg.Base.General() && !reg.Base.IsVCC() {
-		used := &w.summary.Used[reg.Base.Bank()]
-		*used = max(*used, reg.Base.Index()+int(reg.Width))
-	}
 }
 
 // debugValue points each operand at its value's register, if it is in one.

@@ -55,7 +55,7 @@ func Relieve(c *code.Code, pool Pool) error {
 		return nil
 	}
 	s.numberLanes(pool)
-	if !pool.ConstantsOnly {
+	if !pool.ConstantsOnly && pool.Banks != isa.Scalar {
 		s.leaveSlack()
 	}
 	s.measureDistances()
