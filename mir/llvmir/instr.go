@@ -150,3 +150,39 @@ func isParamAttr(l *lexer) bool {
 	}
 	return false
 }
+
+// Locals yields the names, with their %, that an instruction's operands mention.
+func (m *Module) Locals(in Instr) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for l := lexAt(m.text[:in.End], in.opcode); l.kind != eof; l.next() {
+			if l.kind == '%' && !yield(l.token()) {
+				return
+			}
+		}
+	}
+}
+
+// ArithmeticType returns the type of the result of arithmetic, a conversion, a
+// select or a call, and "" for other instructions.
+func (m *Module) ArithmeticType(in Instr) string {
+	m.scan.Lock()
+	defer m.scan.Unlock()
+	l := lexAt(m.text[:in.End], in.opcode)
+	switch l.token() {
+	case "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor",
+		"fadd", "fsub", "fmul", "fdiv", "frem", "fneg", "call":
+	case "zext", "sext", "fpext", "fptrunc", "fptoui", "fptosi", "uitofp", "sitofp":
+		for l.kind != eof && !l.is("to") {
+			l.skip()
+		}
+	case "select":
+		l.skipItem()
+		l.next()
+	default:
+		return ""
+	}
+	for l.kind != eof && !startsType(&l) {
+		l.skipWord()
+	}
+	return m.typeText(&l)
+}

@@ -45,7 +45,25 @@ func (b *build) toIR(ctx context.Context, j job, withLines bool) (compile.Input,
 	if err := checkAGPRs(j.value("-target-cpu"), in); err != nil {
 		return in, err
 	}
-	if in.Text, err = b.overIR(ctx, j, m.ForOptimizer(), "-emit-llvm", j.level()); err != nil {
+	in.Text = m.ForOptimizer()
+	out, err := b.optimize(ctx, j, in)
+	out.Refence = func(selected func(irhint.Hint) bool) (compile.Input, error) {
+		// A hint's readers show only once its value is out of memory.
+		plain := in
+		if plain.Text, err = b.tools.Run(ctx, llvm.Command{Tool: "opt", Stdin: in.Text, Origin: diag.Source{Name: in.Origin.Name},
+			Args: []string{"-S", "-passes=cgscc(inline),function(sroa,simplifycfg)"}}); err != nil {
+			return plain, err
+		}
+		if plain, err = plain.Fenced(b.tools.Dir, selected); err != nil {
+			return plain, err
+		}
+		return b.optimize(ctx, j, plain)
+	}
+	return out, err
+}
+
+func (b *build) optimize(ctx context.Context, j job, in compile.Input) (_ compile.Input, err error) {
+	if in.Text, err = b.overIR(ctx, j, in.Text, "-emit-llvm", j.level()); err != nil {
 		return in, err
 	}
 	if keep := b.options(j).Keep; keep != nil {

@@ -192,6 +192,33 @@ func TestRejectedBuiltins(t *testing.T) {
 	assert.Contains(t, w.fail("", ccArgs("gfx90a", "-fgpu-rdc", w.put("k.hip", hipKernel("*p = VGPR(n, 1);")))...), "k.hip:6:8: error: with -fgpu-rdc")
 }
 
+func TestFusedReadersDoNotMakeHintsCollide(t *testing.T) {
+	w := newClangWorkspace(t)
+	for statement, loads := range map[string]int{
+		"int s = n; s += VGPR(p[lane], 20); s += VGPR(p[64 + lane], 20); *p = s;":                                   2,
+		"int s = 0; for (int i = 0; i < 4; i++) s += VGPR(p[64 * i + lane], 20); *p = s;":                           4,
+		"float *q = (float *)p, a = VGPR(q[lane], 20) * f, b = VGPR(q[64 + lane], 20); q[lane] = a + b;":            2,
+		"int s = n; for (int i = 0; i < 4; i++) { int x = VGPR(p[64 * i + lane], 20); s = s > x ? s : x; } *p = s;": 4,
+	} {
+		assembly := w.succeed("", ccArgs("gfx90a", w.put("k.hip", hipKernel(statement)))...)
+		assert.Equal(t, loads, strings.Count(assembly, "global_load_dword v20,"), statement)
+	}
+	both := w.put("k.hip", hipKernel("int a = VGPR(p[lane], 20), b = VGPR(p[64 + lane], 20); *p = a * b;"))
+	assert.Regexp(t, `k.hip:6:\d+: error: .*v20`, w.fail("", ccArgs("gfx90a", both)...))
+
+	// Instruction selection would make this a three-way add.
+	assert.Equal(t, 2, strings.Count(w.llc("gfx90a", `define void @f(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %s) {
+  %a = load i32, ptr addrspace(1) %p
+  %1 = call i32 @llvm.amdgcn.sched.vgpr.i32(i32 %a, i32 20, i32 1)
+  %2 = add i32 %s, %1 ; the first
+  %b = load i32, ptr addrspace(1) %q
+  %3 = call i32 @llvm.amdgcn.sched.vgpr.i32(i32 %b, i32 20, i32 1)
+  %4 = add i32 %2, %3
+  store i32 %4, ptr addrspace(1) %p
+  ret void
+}`), "global_load_dword v20,"))
+}
+
 func TestAdvisoryAGPRsTakeNoRoomThatVGPRsNeed(t *testing.T) {
 	w := newClangWorkspace(t)
 	assembly := w.succeed("", ccArgs("gfx90a", w.put("k.hip", hipKernel(`volatile int *v = p + lane; int x[40];

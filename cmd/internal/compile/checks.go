@@ -97,11 +97,11 @@ func directives(assembly string) (lines []string) {
 }
 
 // checkUniform asks opt whether each value that is hinted to an SGPR is uniform.
-func (c *compiler) checkUniform(ctx context.Context, original Input) error {
+func (c *compiler) checkUniform(ctx context.Context) error {
 	if !slices.ContainsFunc(c.Hints, func(h irhint.Hint) bool { return h.Bank == isa.SGPR }) {
 		return nil
 	}
-	m, _, err := original.FindHints(c.Tools.Dir)
+	m, _, err := c.given.FindHints(c.Tools.Dir)
 	if err != nil {
 		return err
 	}

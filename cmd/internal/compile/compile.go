@@ -38,6 +38,7 @@ type Options struct {
 type compiler struct {
 	Options
 	Input
+	given  Input         // before load edited it
 	lines  *irhint.Lines // nil for MIR
 	source *mir.Module   // the input, if that is MIR
 	stages stages
@@ -53,7 +54,7 @@ type detour struct{ *diag.Diagnostic }
 
 // Compile returns what llc would write.
 func Compile(ctx context.Context, in Input, opt Options) (string, error) {
-	c := &compiler{Options: opt, Input: in}
+	c := &compiler{Options: opt, Input: in, given: in}
 	out, err := c.compile(ctx)
 	why, isDetour := errors.AsType[detour](err)
 	switch {
@@ -127,7 +128,7 @@ func (c *compiler) direct(ctx context.Context) (string, error) {
 // Prepare returns the module that Compile would allocate. It leads back to the
 // user's lines even if it has no hints.
 func Prepare(ctx context.Context, in Input, opt Options) (*Unit, error) {
-	c := &compiler{Options: opt, Input: in, locateAll: true}
+	c := &compiler{Options: opt, Input: in, given: in, locateAll: true}
 	unit, err := c.prepare(ctx)
 	if why, ok := errors.AsType[detour](err); ok {
 		return nil, why.Diagnostic
@@ -150,7 +151,7 @@ func (c *compiler) prepare(ctx context.Context) (*Unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.open(best.candidate)
+	return best.unit.c.open(best.candidate)
 }
 
 // print returns the text of a stage, and keeps it if asked to.

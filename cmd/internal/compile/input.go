@@ -4,12 +4,14 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mirra-project/mirra/cmd/internal/files"
 	"github.com/mirra-project/mirra/cmd/internal/irhint"
 	"github.com/mirra-project/mirra/cmd/internal/llvm"
 	"github.com/mirra-project/mirra/cmd/internal/rocdl"
+	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/mir/llvmir"
 )
@@ -23,6 +25,9 @@ type Input struct {
 	// locations lead there.
 	Generated bool
 	Hints     []irhint.Hint // the table that markers in Text refer to
+	// Refence, if set, makes the Input again with fences, which must be in place
+	// before the optimizer that made Text has run.
+	Refence func(selected func(irhint.Hint) bool) (Input, error)
 }
 
 // Languages are the values of llc's -x.
@@ -87,6 +92,21 @@ func (in Input) FindHints(dir string) (*irhint.Module, *irhint.Lines, error) {
 	lines.Use(ir)
 	m, err := irhint.Find(ir, in.Hints, lines)
 	return m, lines, err
+}
+
+// Fenced returns an Input that is IR with fences after the readers of some hints.
+func (in Input) Fenced(dir string, selected func(irhint.Hint) bool) (Input, error) {
+	if in.Refence != nil {
+		return in.Refence(selected)
+	}
+	m, _, err := in.FindHints(dir)
+	if err != nil {
+		return in, err
+	}
+	_ = m.Check() // a hint that is still an expression is in dead code
+	in.Text = m.Fenced(selected, len(in.Hints))
+	in.Hints = append(slices.Clip(in.Hints), irhint.Hint{Bank: isa.VGPR, Fence: true})
+	return in, nil
 }
 
 // WithIntrinsics returns an Input that is IR with its hints as the intrinsics.

@@ -28,7 +28,6 @@ func (c *compiler) load(ctx context.Context) error {
 	if err := m.Check(); err != nil {
 		return err
 	}
-	original := c.Input
 	c.lines, c.Hints = lines, m.Hints
 	if err := errors.Join(c.chooseTarget(m.IR, ""), c.applyAttributes(m.IR)); err != nil {
 		return err
@@ -50,7 +49,7 @@ func (c *compiler) load(ctx context.Context) error {
 	if len(c.Hints) == 0 {
 		return nil
 	}
-	if err := c.checkUniform(ctx, original); err != nil {
+	if err := c.checkUniform(ctx); err != nil {
 		return err
 	}
 	if err := c.checkGraphics(ctx, m.IR); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/mirra-project/mirra/cmd/internal/irhint"
 	"github.com/mirra-project/mirra/cmd/internal/mirhint"
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/pipeline"
 	"github.com/mirra-project/mirra/regalloc/trace"
@@ -16,11 +17,11 @@ import (
 // An attempt is a candidate and what the allocator made of it.
 type attempt struct {
 	candidate
-	unit     *Unit
-	spills   int
-	collide  bool // a strict hint was refused because of another
-	warnings []*diag.Diagnostic
-	err      error
+	unit       *Unit
+	spills     int
+	collisions []*mir.Instr // strict hints that were refused because of each other
+	warnings   []*diag.Diagnostic
+	err        error
 }
 
 // final reports whether no other attempt should replace a. A fault in mirra is
@@ -40,6 +41,31 @@ func (a attempt) or(other attempt) attempt {
 // settle allocates the module. Where hints made mirra choose for llc, and the
 // result fails or spills, it tries the other choices.
 func (c *compiler) settle(ctx context.Context) (attempt, error) {
+	best, err := c.settleAGPRs(ctx)
+	if err != nil || best.final() || len(best.collisions) == 0 || c.IsMIR {
+		return best, err
+	}
+	// The hints may collide only because LLVM has fused their readers.
+	contested := map[irhint.Hint]bool{}
+	for _, in := range best.collisions {
+		register, _ := in.Imm(2)
+		contested[irhint.Hint{Bank: in.Op.HintBank, Register: register}] = true
+	}
+	in, err := c.given.Fenced(c.Tools.Dir, func(h irhint.Hint) bool {
+		return h.Strict && h.Bank != isa.SGPR && contested[irhint.Hint{Bank: h.Bank, Register: h.Register}]
+	})
+	if err != nil {
+		return best, err
+	}
+	fenced := &compiler{Options: c.Options, Input: in, given: in}
+	if err := fenced.load(ctx); err != nil {
+		return best, err
+	}
+	other, err := fenced.settleAGPRs(ctx)
+	return best.or(other), err
+}
+
+func (c *compiler) settleAGPRs(ctx context.Context) (attempt, error) {
 	best, err := c.settleWith(ctx, true)
 	if err != nil || best.final() || !best.generous {
 		return best, err
@@ -75,7 +101,7 @@ func (c *compiler) settleWith(ctx context.Context, advisoryAGPRs bool) (best att
 			best = best.or(other)
 		}
 	}
-	if !best.collide || best.final() || c.Allocation.Reschedule {
+	if len(best.collisions) == 0 || best.final() || c.Allocation.Reschedule {
 		return best, nil
 	}
 	// Strict hints may collide only through the order of the instructions.
@@ -95,9 +121,11 @@ func (c *compiler) try(pre candidate) (a attempt, err error) {
 			continue
 		}
 		a.spills, a.warnings = a.spills+r.Spills(), append(a.warnings, r.Warnings...)
-		a.collide = a.collide || slices.ContainsFunc(r.Hints, func(v trace.Verdict) bool {
-			return v.Status == trace.Refused && v.Blocker != nil && v.Blocker.Op.Is(isa.Hint)
-		})
+		for _, v := range r.Hints {
+			if v.Status == trace.Refused && v.Blocker != nil && v.Blocker.Op.Is(isa.Hint) {
+				a.collisions = append(a.collisions, v.Instr, v.Blocker)
+			}
+		}
 	}
 	a.err = err
 	return a, nil

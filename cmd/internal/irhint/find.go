@@ -21,6 +21,7 @@ type Hint struct {
 	Bank     isa.Bank
 	Register int64
 	Strict   bool
+	Fence    bool // not a hint at all; see Fenced
 	Pos      diag.Pos
 }
 
@@ -124,7 +125,7 @@ func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
 
 // resolve reads each hint's constants. Before clang has optimized, they may
 // still be expressions.
-func (m *Module) resolve() error {
+func (m *Module) resolve() (err error) {
 	for i, c := range m.calls {
 		if len(c.args) == 1 {
 			continue
@@ -132,13 +133,13 @@ func (m *Module) resolve() error {
 		h := &m.Hints[i]
 		register, isRegister := constant(c.args[1])
 		strict, isStrict := constant(c.args[2])
-		if !isRegister || !isStrict {
-			return diag.Errorf(h.Pos, "a hint's register number and strictness must be integer constants").
+		h.Register, h.Strict = register, strict != 0
+		if (!isRegister || !isStrict) && err == nil {
+			err = diag.Errorf(h.Pos, "a hint's register number and strictness must be integer constants").
 				Notef(diag.Pos{}, "in C++, put the result of a constexpr function in a constexpr variable first")
 		}
-		h.Register, h.Strict = register, strict != 0
 	}
-	return nil
+	return err
 }
 
 func constant(a llvmir.Arg) (int64, bool) {

@@ -107,9 +107,13 @@ func (m *Module) marker(row int) []string {
 		add(fmt.Sprintf("call %s @llvm.amdgcn.readfirstlane.%s(%[1]s %%s)", carried, kind.suffix))
 		constraint = "=s,0"
 	}
+	number := row
+	if m.Hints[row].Fence {
+		number = FenceRow
+	}
 	// Being convergent keeps it in its block. Hoisted from a loop, it would hold
 	// its register all through the loop.
-	add(fmt.Sprintf(`call %s asm "%s%d", "%s"(%[1]s %%s) convergent nounwind willreturn memory(none)`, carried, MarkerPrefix, row, constraint))
+	add(fmt.Sprintf(`call %s asm "%s%d", "%s"(%[1]s %%s) convergent nounwind willreturn memory(none)`, carried, MarkerPrefix, number, constraint))
 	for _, step := range slices.Backward(steps) {
 		add(step.back)
 	}

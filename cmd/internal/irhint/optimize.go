@@ -20,10 +20,7 @@ func (m *Module) ForOptimizer() string {
 			args = append(args, a.Type+" "+a.Value)
 		}
 		constraint += strings.Repeat(",i", len(args)-1)
-		// The pretended write keeps hints in their order and in their loops. Unlike
-		// convergent it does not hinder unrolling, and it aliases no real memory.
-		m.replace(c, c.Debug, fmt.Sprintf(`call %s asm "%s%d", "%s"(%s) nounwind willreturn nosync nofree nocallback memory(inaccessiblemem: readwrite)`,
-			c.args[0].Type, MarkerPrefix, row, constraint, strings.Join(args, ", ")))
+		m.replace(c, c.Debug, orderedMarker(row, constraint, c.args[0].Type, strings.Join(args, ", ")))
 		if strings.Contains(c.fn.Name, twinPrefix) { // the hints are meant for the kernel
 			m.IR.RemoveAttr(c.fn, "optnone")
 			m.IR.RemoveAttr(c.fn, "noinline")
@@ -36,6 +33,14 @@ func (m *Module) ForOptimizer() string {
 		}
 	}
 	return m.IR.String()
+}
+
+// orderedMarker spells a marker that pretends to write memory, which keeps markers
+// in their order and in their loops. Unlike convergent that does not hinder
+// unrolling, and it aliases no real memory.
+func orderedMarker(row int, constraint, kind, args string) string {
+	return fmt.Sprintf(`call %s asm "%s%d", "%s"(%s) nounwind willreturn nosync nofree nocallback memory(inaccessiblemem: readwrite)`,
+		kind, MarkerPrefix, row, constraint, args)
 }
 
 // Adopt takes the constants of m's hints from an optimized form of its ForOptimizer.

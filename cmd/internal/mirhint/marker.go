@@ -22,7 +22,7 @@ import (
 )
 
 // noHint is the row of an assembly marker that only keeps two registers apart.
-const noHint = -1
+const noHint = irhint.FenceRow
 
 // The operands of an assembly marker.
 const (

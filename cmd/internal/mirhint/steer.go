@@ -124,7 +124,7 @@ func (w *rewrite) instr(out []*mir.Instr, b *mir.Block, old *mir.Instr, atEnd []
 	switch {
 	case !isMarker:
 		return append(append(out, in), after...)
-	case shared:
+	case shared || row == noHint:
 		return append(out, buildAsmMarker(w.Func, old, row, in.Ops[asmResult], reading(in.Ops[asmSource])))
 	}
 	result := in.Ops[asmResult]
