@@ -1,68 +1,147 @@
 package hints
 
-import "github.com/mirra-project/mirra/mir"
+import (
+	"slices"
 
-// Origins knows which lanes are copies of one value. Two hints on such lanes
-// can share a register even while both are live.
-type Origins struct {
-	from map[lane]lane
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+)
+
+// A Lane is one dword of a virtual register or, if Reg is Physical, a unit.
+type Lane struct {
+	Reg mir.VReg
+	N   int
 }
 
-type lane struct {
-	reg mir.VReg
-	n   int
+// Physical is the Reg of a Lane that is a physical register.
+const Physical mir.VReg = -1
+
+// Copies knows which lanes are copies of one value. Two hints on such lanes can
+// share a register even while both are live.
+type Copies struct {
+	f      *mir.Func
+	family []int32 // a union-find over 1 + Lane.Reg, joined by every COPY
 }
 
-// FindOrigins follows the copies of f, and gives each pin the origin of its
-// hint. It finds nothing unless f is in SSA form, where a copy cannot go stale.
-func FindOrigins(f *mir.Func, pins []Pin) Origins {
-	written := make([]bool, len(f.Regs))
-	from := map[lane]lane{}
+// FindCopies prepares for questions about f, which must have left SSA.
+func FindCopies(f *mir.Func) *Copies {
+	c := &Copies{f: f, family: make([]int32, 1+len(f.Regs))}
+	for i := range c.family {
+		c.family[i] = int32(i)
+	}
 	for _, b := range f.Blocks {
 		for _, in := range b.Instrs {
-			for i := range in.Ops {
-				if o := &in.Ops[i]; o.Kind == mir.Virtual && o.Is(mir.Def) {
-					if written[o.VReg()] {
-						return Origins{}
-					}
-					written[o.VReg()] = true
-				}
-			}
-			for _, m := range in.Moves() {
-				dst, src := &in.Ops[0], &in.Ops[m.Source]
-				if in.Op.Name == "PHI" || dst.Kind != mir.Virtual || src.Kind != mir.Virtual || src.Is(mir.Undef) {
-					continue
-				}
-				offset, width := f.Lanes(src)
-				if m.From.Width != 0 {
-					offset, width = offset+int(m.From.Offset), int(m.From.Width)
-				}
-				for n := range width {
-					from[lane{dst.VReg(), int(dst.Sub.Offset+m.To.Offset) + n}] = lane{src.VReg(), offset + n}
-				}
+			if isCopy(in) {
+				c.family[c.familyOf(c.first(&in.Ops[0]))] = c.familyOf(c.first(&in.Ops[1]))
 			}
 		}
 	}
-	for _, pin := range pins {
-		for n := 0; n < pin.Width && pin.Instr.Ops[0].Kind == mir.Virtual; n++ {
-			from[lane{pin.Reg, n}] = lane{pin.Instr.Ops[0].VReg(), int(pin.Instr.Ops[0].Sub.Offset) + n}
+	return c
+}
+
+func isCopy(in *mir.Instr) bool {
+	return in.Op.Name == "COPY" && in.Ops[0].IsReg() && in.Ops[1].IsReg() && !in.Ops[1].Is(mir.Undef)
+}
+
+func (c *Copies) familyOf(l Lane) int32 {
+	i := int32(l.Reg) + 1
+	for ; c.family[i] != i; i = c.family[i] {
+		c.family[i] = c.family[c.family[i]]
+	}
+	return i
+}
+
+// first returns the first lane of a register operand.
+func (c *Copies) first(o *mir.Operand) Lane {
+	if o.Kind == mir.Physical {
+		return Lane{Physical, int(o.Phys.Base)}
+	}
+	return Lane{o.VReg(), int(o.Sub.Offset)}
+}
+
+// A claim is that two lanes are equal after the first n instructions of a block.
+type claim struct {
+	lanes    [2]Lane
+	block, n int
+}
+
+// Equal reports whether two lanes are equal after an instruction. It walks
+// every path backwards, renaming a lane at each copy, until the two are one.
+func (c *Copies) Equal(block, instr int, a, b Lane) bool {
+	if c.familyOf(a) != c.familyOf(b) {
+		return false
+	}
+	const mostClaims = 1 << 12
+	seen := map[claim]bool{}
+	for open := []claim{{[2]Lane{a, b}, block, instr + 1}}; len(open) > 0; open = open[1:] {
+		x := open[0]
+		if len(seen) > mostClaims || !c.rewind(&x) {
+			return false
+		}
+		if x.lanes[0] == x.lanes[1] {
+			continue
+		}
+		if x.block == 0 {
+			return false
+		}
+		for _, p := range c.f.Blocks[x.block].Preds {
+			if next := (claim{x.lanes, p, len(c.f.Blocks[p].Instrs)}); !seen[next] {
+				seen[next], open = true, append(open, next)
+			}
 		}
 	}
-	return Origins{from}
+	return true
 }
 
-// Equal reports whether two lanes are copies of one value.
-func (o Origins) Equal(a mir.VReg, laneA int, b mir.VReg, laneB int) bool {
-	return o.root(lane{a, laneA}) == o.root(lane{b, laneB})
-}
-
-func (o Origins) root(l lane) lane {
-	for range len(o.from) { // bounded, since bad input may copy in a circle
-		source, ok := o.from[l]
-		if !ok {
+// rewind carries a claim up to the start of its block, or until it is plainly
+// true. It fails if anything but a copy writes one of the lanes.
+func (c *Copies) rewind(x *claim) bool {
+	for _, in := range slices.Backward(c.f.Blocks[x.block].Instrs[:x.n]) {
+		if x.lanes[0] == x.lanes[1] {
 			break
 		}
-		l = source
+		// A sleeping thread's copy of a scalar goes stale.
+		if c.isScalar(x.lanes[0]) != c.isScalar(x.lanes[1]) && in.WritesExec() {
+			return false
+		}
+		for k := range x.lanes {
+			var ok bool
+			if x.lanes[k], ok = c.before(in, x.lanes[k]); !ok {
+				return false
+			}
+		}
 	}
-	return l
+	return true
+}
+
+func (c *Copies) isScalar(l Lane) bool {
+	if l.Reg == Physical {
+		return !isa.Vector.Has(isa.Unit(l.N).Bank())
+	}
+	return c.f.Regs[l.Reg].Class.Banks == isa.Scalar
+}
+
+// before returns the lane that held, before an instruction, what l holds after it.
+func (c *Copies) before(in *mir.Instr, l Lane) (Lane, bool) {
+	for i := range in.Ops {
+		o := &in.Ops[i]
+		if o.Kind == mir.RegMask && l.Reg == Physical {
+			return l, false
+		}
+		if !o.IsReg() || !o.Is(mir.Def) || c.first(o).Reg != l.Reg {
+			continue
+		}
+		_, width := c.f.Lanes(o)
+		if n := l.N - c.first(o).N; 0 <= n && n < width {
+			if i > 0 || !isCopy(in) {
+				return l, false
+			}
+			source := c.first(&in.Ops[1])
+			return Lane{source.Reg, source.N + n}, source.Reg != Physical || isa.Unit(source.N).General()
+		}
+		if o.Is(mir.Undef) && l.Reg != Physical {
+			return l, false
+		}
+	}
+	return l, true
 }

@@ -163,6 +163,10 @@ func (x *isolator) rewrite(b *mir.Block, reaching []write) {
 			in, out = x.redirect(in, k, out, canInsert)
 		}
 		x.eachWrite(original, note)
+		if in != original && isCopy(in) && x.shiftsUp(&in.Ops[0], &in.Ops[1]) {
+			out = x.appendCopy(out, in, in.Ops[0], in.Ops[1])
+			continue
+		}
 		if !in.Op.Is(isa.Hint) {
 			out = append(out, in)
 			continue
@@ -170,9 +174,46 @@ func (x *isolator) rewrite(b *mir.Block, reaching []write) {
 		pin := &x.pins[x.pinOf[original]]
 		whole := mir.VirtualOperand(pin.Reg, isa.SubReg{}, 0)
 		pin.Marker = x.keep(in, whole)
-		out = append(out, x.f.BuildCopy(in, whole, in.Ops[1]), pin.Marker, x.f.BuildCopy(in, in.Ops[0], whole))
+		out = append(x.appendCopy(out, in, whole, in.Ops[1]), pin.Marker)
+		out = x.appendCopy(out, in, in.Ops[0], whole)
 	}
 	b.Instrs = out
+}
+
+// wanted returns the register that an operand must start at, if it is physical
+// or part of a pin.
+func (x *isolator) wanted(o *mir.Operand) (isa.Reg, bool) {
+	if o.Kind != mir.Virtual || int(o.VReg()) < len(x.firstLane) {
+		return o.Phys, o.Kind == mir.Physical
+	}
+	pin := &x.pins[int(o.VReg())-len(x.firstLane)]
+	offset, width := x.f.Lanes(o)
+	if pin.Register < 0 || pin.Register+pin.Width > x.f.Target.Regs[pin.Bank] {
+		return isa.Reg{}, false
+	}
+	return isa.Reg{Base: pin.Bank.Unit(pin.Register + offset), Width: uint8(width)}, true
+}
+
+// shiftsUp reports whether a copy that began with its first lane would overwrite
+// its own source.
+func (x *isolator) shiftsUp(dst, src *mir.Operand) bool {
+	to, toKnown := x.wanted(dst)
+	from, fromKnown := x.wanted(src)
+	return toKnown && fromKnown && to.Width == from.Width && to.Base > from.Base && to.Overlaps(from)
+}
+
+// appendCopy appends a COPY, or one for each lane from the last if it shifts up.
+func (x *isolator) appendCopy(out []*mir.Instr, origin *mir.Instr, dst, src mir.Operand) []*mir.Instr {
+	if !x.shiftsUp(&dst, &src) {
+		return append(out, x.f.BuildCopy(origin, dst, src))
+	}
+	_, width := x.f.Lanes(&dst)
+	for n := width - 1; n >= 0; n-- {
+		to, _ := x.f.Part(dst, isa.SubReg{Offset: uint8(n), Width: 1})
+		from, _ := x.f.Part(src, isa.SubReg{Offset: uint8(n), Width: 1})
+		out = append(out, x.f.BuildCopy(origin, to, from))
+	}
+	return out
 }
 
 // redirect makes operand k read a pin's register, or else keeps alive the pins
@@ -216,13 +257,14 @@ func (x *isolator) accepts(in *mir.Instr, k int, pin *Pin, register int) bool {
 		return true
 	}
 	class := x.f.Regs[in.Ops[k].VReg()].Class
+	_, width := x.f.Lanes(&in.Ops[k])
 	if k < len(in.Op.Operands) && in.Op.Operands[k].Class != nil && !in.Ops[k].Is(mir.Implicit) {
 		if demand := in.Op.Operands[k].Class; register > demand.Bases[pin.Bank].Last || !demand.Banks.Has(pin.Bank) {
 			return false
 		}
 	}
 	const namedByAssembly = 256
-	return class.Banks.Has(pin.Bank) && (!in.IsInlineAsm() || register+pin.Width <= namedByAssembly)
+	return class.Banks.Has(pin.Bank) && (!in.IsInlineAsm() || register+width <= namedByAssembly)
 }
 
 func (x *isolator) keep(origin *mir.Instr, o mir.Operand) *mir.Instr {

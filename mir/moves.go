@@ -42,6 +42,22 @@ func (in *Instr) SubRegAt(i int) isa.SubReg {
 	return in.Ops[i].Sub
 }
 
+// Part narrows a register operand to a subregister of it, if it has that one.
+func (f *Func) Part(o Operand, sub isa.SubReg) (Operand, bool) {
+	if !o.IsReg() {
+		return o, false
+	}
+	offset, width := f.Lanes(&o)
+	switch {
+	case sub.Width == 0 || int(sub.Width) == width && sub.Offset == 0:
+	case o.Kind == Physical:
+		o.Phys = isa.Reg{Base: o.Phys.Base + isa.Unit(sub.Offset), Width: sub.Width}
+	default:
+		o.Sub = isa.SubReg{Offset: uint8(offset) + sub.Offset, Width: sub.Width}
+	}
+	return o, int(sub.Offset+sub.Width) <= width
+}
+
 // Banks returns the banks that a register operand may be in.
 func (f *Func) Banks(o *Operand) isa.BankSet {
 	if o.Kind == Physical {

@@ -69,22 +69,6 @@ func Leave(f *mir.Func) (*mir.Func, error) {
 	return f, lowerPHIs(f)
 }
 
-// part narrows a register operand to a subregister of it.
-func part(f *mir.Func, o mir.Operand, sub isa.SubReg) (mir.Operand, bool) {
-	if !o.IsReg() {
-		return o, false
-	}
-	offset, width := f.Lanes(&o)
-	switch {
-	case sub.Width == 0 || int(sub.Width) == width && sub.Offset == 0:
-	case o.Kind == mir.Physical:
-		o.Phys = isa.Reg{Base: o.Phys.Base + isa.Unit(sub.Offset), Width: sub.Width}
-	default:
-		o.Sub = isa.SubReg{Offset: uint8(offset) + sub.Offset, Width: sub.Width}
-	}
-	return o, int(sub.Offset+sub.Width) <= width
-}
-
 func undefine(f *mir.Func, origin *mir.Instr, o mir.Operand) *mir.Instr {
 	in := f.Build(origin, "$noreg = IMPLICIT_DEF")
 	in.SetReg(0, o)
@@ -107,8 +91,8 @@ func lowerTuple(f *mir.Func, in *mir.Instr, out []*mir.Instr) ([]*mir.Instr, err
 		if m.To == m.From && (in.Op.Name != "INSERT_SUBREG" || m.Source != 1) {
 			return nil, &mir.Error{Instr: in, Text: "expected a subregister index by name, such as %subreg.sub0"}
 		}
-		dst, dstOK := part(f, tuple, m.To)
-		src, srcOK := part(f, in.Ops[m.Source], m.From)
+		dst, dstOK := f.Part(tuple, m.To)
+		src, srcOK := f.Part(in.Ops[m.Source], m.From)
 		if !dstOK || !srcOK {
 			return nil, &mir.Error{Instr: in, Text: fmt.Sprintf("operand %d of %s is not a register that has, or fits, its subregister", m.Source, in.Op.Name)}
 		}

@@ -284,8 +284,8 @@ func (f *pinFinder) pinUpTo(read, def *access) {
 	}
 	f.stack = next
 
-	if read.binds {
-		start, _ := f.before.place(read.in, &read.in.Ops[read.operand])
+	start, width := f.before.place(read.in, &read.in.Ops[read.operand])
+	if read.binds && f.canName(read, isa.Reg{Base: unit - isa.Unit(f.lane-start), Width: uint8(width)}) {
 		reads := h.reads[read.in]
 		i := slices.IndexFunc(reads, func(r pinnedRead) bool { return r.operand == read.operand && r.hint == def.in })
 		if i < 0 {
@@ -294,4 +294,17 @@ func (f *pinFinder) pinUpTo(read, def *access) {
 		reads[i].dwords++
 		h.reads[read.in] = reads
 	}
+}
+
+// canName reports whether an operand could be the hinted register. One that
+// cannot, such as inline assembly's above v255, must read a copy.
+func (f *pinFinder) canName(read *access, r isa.Reg) bool {
+	in, o := read.in, &read.in.Ops[read.operand]
+	if in.IsInlineAsm() && r.Base.Index()+int(r.Width) > 256 || !f.before.Banks(o).Has(r.Base.Bank()) {
+		return false
+	}
+	if read.operand >= len(in.Op.Operands) || o.Is(mir.Implicit) || in.Op.Operands[read.operand].Class == nil {
+		return true
+	}
+	return in.Op.Operands[read.operand].Class.Holds(r)
 }

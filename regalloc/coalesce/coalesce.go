@@ -126,7 +126,7 @@ func (m *Merger) canMerge(id code.ID, at code.Lane) bool {
 	}
 	for lane := range width {
 		mine, theirs := code.Lane{Value: id, Lane: lane}, code.Lane{Value: at.Value, Lane: at.Lane + lane}
-		if _, clash := m.interference(&inner.lives[lane], &outer.lives[theirs.Lane], mine, theirs); clash {
+		if _, clash := m.interference(&inner.lives[lane], &outer.lives[theirs.Lane], mine, theirs, nil); clash {
 			return false
 		}
 	}

@@ -66,8 +66,8 @@ func (l *life) absorb(o *life) {
 }
 
 // interference returns a slot in which one of two lanes is given a new value
-// while the other is live.
-func (m *Merger) interference(a, b *life, laneA, laneB code.Lane) (code.Slot, bool) {
+// while the other is live. harmless, if set, excuses further writes.
+func (m *Merger) interference(a, b *life, laneA, laneB code.Lane, harmless func(code.Slot) bool) (code.Slot, bool) {
 	if len(a.segs) > len(b.segs) {
 		a, b = b, a
 	}
@@ -77,10 +77,12 @@ func (m *Merger) interference(a, b *life, laneA, laneB code.Lane) (code.Slot, bo
 			for _, l := range [...]*life{a, b} {
 				for k := l.firstWrite(start); k < len(l.writes) && l.writes[k].at < end; k++ {
 					w := l.writes[k]
-					if m.c.Steps[w.at.Step()].Kind != code.Copy {
-						return w.at, true
+					if m.c.Steps[w.at.Step()].Kind == code.Copy {
+						if source := m.laneOf(m.c.Refs[w.ref].Partner); source == laneA || source == laneB {
+							continue
+						}
 					}
-					if source := m.laneOf(m.c.Refs[w.ref].Partner); source != laneA && source != laneB {
+					if harmless == nil || !harmless(w.at) {
 						return w.at, true
 					}
 				}

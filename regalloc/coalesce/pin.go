@@ -21,8 +21,9 @@ type Obstacle struct {
 }
 
 // Obstacle returns what stops a value from being pinned at base. Pins must come
-// before Copies. Lanes for which equal is true may overlap.
-func (m *Merger) Obstacle(id code.ID, base isa.Unit, equal func(a, b code.Lane) bool) (Obstacle, bool) {
+// before Copies. One lane may be written while another holds its register if
+// equal says that the write leaves them the same.
+func (m *Merger) Obstacle(id code.ID, base isa.Unit, equal func(at code.Slot, a, b code.Lane) bool) (Obstacle, bool) {
 	if m.pins == nil {
 		m.pins = make([][]pinned, isa.NumUnits)
 		for unit, l := range livesOf(m.c, &m.c.Values[code.Fixed]) {
@@ -35,11 +36,12 @@ func (m *Merger) Obstacle(id code.ID, base isa.Unit, equal func(a, b code.Lane) 
 	for lane := range g.lives {
 		unit, life := base+isa.Unit(lane), &g.lives[lane]
 		mine, theirs := code.Lane{Value: id, Lane: int16(lane)}, code.Lane{Value: code.Fixed, Lane: int16(unit)}
-		if _, clash := m.interference(life, &board.lives[unit], mine, theirs); !clash {
+		if _, clash := m.interference(life, &board.lives[unit], mine, theirs, nil); !clash {
 			continue
 		}
 		for _, p := range m.pins[unit] {
-			if at, clash := m.interference(life, p.life, mine, theirs); clash && !equal(mine, p.lane) {
+			harmless := func(at code.Slot) bool { return equal(at, mine, p.lane) }
+			if at, clash := m.interference(life, p.life, mine, theirs, harmless); clash {
 				return Obstacle{unit, at, p.lane.Value}, true
 			}
 		}

@@ -18,8 +18,7 @@ type Request struct {
 	Pins []hints.Pin
 	// Withheld marks advisory hints that are known to cause a spill.
 	Withheld []bool
-	// Equal reports whether two lanes of virtual registers always hold one value.
-	Equal func(a mir.VReg, laneA int, b mir.VReg, laneB int) bool
+	Copies   *hints.Copies
 	// Line gives the line number to show for an instruction.
 	Line func(*mir.Instr) int
 }
@@ -94,10 +93,19 @@ func (p *pinner) works(i, register int) bool {
 }
 
 func (p *pinner) obstacle(i, register int) (coalesce.Obstacle, bool) {
-	return p.merger.Obstacle(p.values[i], p.Pins[i].Bank.Unit(register), func(a, b code.Lane) bool {
-		x, y := &p.c.Values[a.Value], &p.c.Values[b.Value]
-		return b.Value != code.Fixed && p.Equal(x.Reg, int(x.RegLane+a.Lane), y.Reg, int(y.RegLane+b.Lane))
+	return p.merger.Obstacle(p.values[i], p.Pins[i].Bank.Unit(register), func(at code.Slot, a, b code.Lane) bool {
+		step := &p.c.Steps[at.Step()]
+		return at == code.Write(at.Step()) && p.Copies.Equal(int(step.Block), int(step.At), p.inputLane(a), p.inputLane(b))
 	})
+}
+
+// inputLane returns what the function's text calls a lane.
+func (p *pinner) inputLane(l code.Lane) hints.Lane {
+	if l.Value == code.Fixed {
+		return hints.Lane{Reg: hints.Physical, N: int(l.Lane)}
+	}
+	v := &p.c.Values[l.Value]
+	return hints.Lane{Reg: v.Reg, N: int(v.RegLane + l.Lane)}
 }
 
 // guard makes a pin's marker a KILL in the output if only copies touch the
@@ -124,7 +132,7 @@ func Attach(c *code.Code, merger *coalesce.Merger, attached []hints.Attachment) 
 			wanted[a.Reg] = a.Hint.Register
 		}
 	}
-	never := func(_, _ code.Lane) bool { return false }
+	never := func(code.Slot, code.Lane, code.Lane) bool { return false }
 	for i := 1; i < len(c.Values); i++ {
 		v := &c.Values[i]
 		n, ok := wanted[v.Reg]

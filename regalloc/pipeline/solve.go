@@ -66,7 +66,7 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 	if len(found) > 0 {
 		j.enter("hints")
 		p.work, p.request.Pins = hints.Isolate(p.work, found)
-		p.request.Equal = hints.FindOrigins(f, p.request.Pins).Equal
+		p.request.Copies = hints.FindCopies(p.work)
 		p.request.Line = func(in *mir.Instr) int { return j.locate(in).Line }
 	}
 	j.enter("liveness")

@@ -105,6 +105,9 @@ func (g *generator) chooseCeilings() {
 	if g.oneIn(2) {
 		// s0 to s7 hold the arguments, and mask logic takes three pairs.
 		g.Max[isa.SGPR] = 8 + max(g.need[isa.SGPR], 6) + slack()
+		if g.Max[isa.SGPR] > 32 {
+			g.Max[isa.SGPR] += 16 // no tuple can span the stack pointer
+		}
 		if g.calls || !g.kernel {
 			g.Max[isa.SGPR] = max(g.Max[isa.SGPR], 36) // the return address and the stack registers
 		}
