@@ -197,8 +197,7 @@ func (c *Code) BankPressure(bank isa.Bank) []int32 {
 		if id == Fixed {
 			return c.Needs(id, lane, bank.Set())
 		}
-		v := &c.Values[id]
-		return v.Role != Spilled && v.Role != Gone && v.Rule.Banks.First() == bank
+		return c.Values[id].Role != Spilled && c.Values[id].Rule.Banks.First() == bank
 	})
 }
 
