@@ -33,7 +33,7 @@ type Pin struct {
 func Isolate(f *mir.Func, hints []Hint) (*mir.Func, []Pin) {
 	f = f.Clone()
 	x := &isolator{f: f, pins: make([]Pin, len(hints)), pinOf: make(map[*mir.Instr]int32, len(hints)), firstLane: make([]int32, len(f.Regs))}
-	x.holder = make([]int32, 1)
+	x.holder, x.needed = make([]int32, 1), neededRegisters(f)
 	for i, h := range hints {
 		x.pins[i], x.pinOf[h.Instr] = Pin{Hint: h, Reg: f.NewReg(classOf(f, h))}, int32(i)
 		if dst := &h.Instr.Ops[0]; dst.Kind == mir.Virtual && x.firstLane[dst.VReg()] == 0 {
@@ -65,6 +65,7 @@ type isolator struct {
 	// The lanes of hinted registers are numbered from firstLane; others have 0.
 	firstLane []int32
 	holder    []int32 // for each lane, 1 + the pin that alone reaches it, or 0
+	needed    []bool  // by register: something other than a chain of copies reads it
 }
 
 // A write is a lane and who wrote it last: 1 + a pin, or 0 for anything else.
@@ -158,8 +159,8 @@ func (x *isolator) rewrite(b *mir.Block, reaching []write) {
 	out, terminators := make([]*mir.Instr, 0, len(b.Instrs)+8), b.FirstTerminator()
 	for i, original := range b.Instrs {
 		canInsert := i <= terminators && !original.InBundle && original.Op.Name != "BUNDLE"
-		in := original
-		for k := 0; k < len(in.Ops) && (canInsert || i > terminators); k++ {
+		in, isRead := original, !isOptional(original) || x.needed[original.Ops[0].VReg()]
+		for k := 0; k < len(in.Ops) && (canInsert || i > terminators) && isRead; k++ {
 			in, out = x.redirect(in, k, out, canInsert)
 		}
 		x.eachWrite(original, note)

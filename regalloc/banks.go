@@ -21,7 +21,7 @@ func (s *scan) placeRarelyUsed() {
 		return
 	}
 	// Pressure is tracked coarsely, since the values that matter here are long.
-	const stride, headroom = 32, 8
+	const stride, headroom = 32, 2
 	pressure := s.c.BankPressure(isa.VGPR)
 	excess := make([]int32, len(pressure)/stride+1)
 	for slot, live := range pressure {
@@ -35,26 +35,51 @@ func (s *scan) placeRarelyUsed() {
 		}
 	}
 
-	ids := slices.DeleteFunc(s.order(widestFirst), func(id code.ID) bool {
-		start, end := s.value(id).Span()
-		return end-start < 2*stride || s.value(id).Home.Kind != code.Nowhere
-	})
-	slices.SortStableFunc(ids, func(a, b code.ID) int { return cmp.Compare(s.weight(a), s.weight(b)) })
-	upper := s.limit[isa.VGPR]
-	s.setLimit(isa.VGPR, s.floor[isa.VGPR])
-	for _, id := range ids {
-		v, crowded := s.value(id), false
-		each(v, func(excess *int32) { crowded = crowded || *excess > 0 })
-		windows := s.searchOrder(v)
-		if !crowded || len(windows) == 0 {
-			continue
+	type candidate struct {
+		id    code.ID
+		worth float32 // crowded time relieved, for each operand that pays a switch
+	}
+	var candidates []candidate
+	for _, id := range s.order(byStart) {
+		if start, end := s.value(id).Span(); end-start >= 2*stride && s.value(id).Home.Kind == code.Nowhere {
+			candidates = append(candidates, candidate{id: id})
 		}
-		w := windows[0]
+	}
+	worth := func(id code.ID) (total float32) {
+		each(s.value(id), func(excess *int32) { total += float32(min(max(*excess, 0), 1)) })
+		return total / float32(max(1, len(s.value(id).Refs)))
+	}
+
+	limit := s.limit[isa.VGPR]
+	defer s.setLimit(isa.VGPR, limit)
+	s.setLimit(isa.VGPR, s.floor[isa.VGPR])
+	// Each choice makes the others worth less, so the ranking is redone in rounds.
+	for len(candidates) > 0 {
+		for i, c := range candidates {
+			candidates[i].worth = worth(c.id)
+		}
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.worth == 0 })
+		slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.worth, a.worth) })
+		var later []candidate
+		for i, c := range candidates {
+			if worth(c.id) < 0.75*candidates[0].worth {
+				later = append(later, candidates[i])
+			} else if s.placeAbove(c.id) {
+				each(s.value(c.id), func(excess *int32) { *excess-- })
+			}
+		}
+		candidates = later
+	}
+}
+
+// placeAbove gives a value the first free window above the lowest bank.
+func (s *scan) placeAbove(id code.ID) bool {
+	for _, w := range s.searchOrder(s.value(id)) {
 		w.first += bankSize
 		if base, ok := s.firstFree(id, w); ok {
 			s.assign(id, base, trace.FewerSwitches)
-			each(v, func(excess *int32) { *excess-- })
+			return true
 		}
 	}
-	s.setLimit(isa.VGPR, upper)
+	return false
 }

@@ -21,6 +21,9 @@ func (s *scan) makeRoom(id code.ID) ([]code.ID, error) {
 	if !s.opt.Textbook && s.work <= s.allowance && s.trial(func() bool { return s.resettle([]code.ID{id}, tShuffle) }) {
 		return nil, nil
 	}
+	if s.opt.Squeeze && s.work > 2*s.allowance {
+		return nil, s.outOfRegisters(id) // it is not worth more effort
+	}
 	if victims, ok := s.evict(id); ok {
 		return victims, nil
 	}

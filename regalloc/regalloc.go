@@ -73,6 +73,7 @@ func Allocate(c *code.Code, opt Options) (*Result, error) {
 		s.recolor()
 		s.limit = opt.Limit
 		s.measure()
+		s.isolateExecMasks()
 	}
 	slots := s.placeSpilled()
 	return &Result{Code: c, Used: s.highest(), StackSlots: slots, MayNeedSpareSlot: s.hasCycle(), CalleeSaved: s.paid(), Decisions: s.log}, nil

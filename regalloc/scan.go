@@ -52,7 +52,6 @@ func (s *scan) run() error {
 	}
 	s.allowance = tSWB + tSW*len(s.c.Steps)
 	if !s.opt.Textbook {
-		s.separateExecCopies()
 		s.placeBesideFixed()
 		s.placeRarelyUsed()
 	}

@@ -19,8 +19,9 @@ func (s *scan) split(id code.ID) ([]code.ID, error) {
 	}
 	v := s.value(id)
 	if !slices.ContainsFunc(v.Refs, func(ref int32) bool { return s.c.NeedsRegister(&s.c.Refs[ref]) }) {
-		if s.opt.Squeeze {
-			return nil, s.outOfRegisters(id)
+		if s.opt.Squeeze { // then the others must make way
+			s.notes[id].tight = true
+			return []code.ID{id}, nil
 		}
 		s.sendToMemory(id)
 		return nil, nil
@@ -50,7 +51,7 @@ func (s *scan) splitToFit(id code.ID) (rest []code.ID, ok bool, err error) {
 		_, busy := s.grid.firstBusy(base+isa.Unit(seg.Lane), seg)
 		return busy
 	})
-	if !cut.Has(fits) || cut.Traffic() > float32(tMem)*s.traffic(v) {
+	if !cut.Has(fits) || !s.opt.Squeeze && cut.Traffic() > float32(tMem)*s.traffic(v) {
 		return nil, false, nil
 	}
 	parts, err := s.finishCut(id, cut)
@@ -118,7 +119,7 @@ func (s *scan) gapsAroundConflicts(v *code.Value, base isa.Unit) []int32 {
 // between falls apart into single lanes. The operands' own parts are tight.
 func (s *scan) isolateOperands(id code.ID) ([]code.ID, error) {
 	v := s.value(id)
-	isolated := func(r *code.Ref) bool { return s.c.NeedsRegister(r) && (r.Width > 1 || v.Width == 1) }
+	isolated := func(r *code.Ref) bool { return s.c.NeedsRegister(r) && (r.Width > 1 || v.Width == 1 || r.Is(code.Tied)) }
 	gaps := s.c.GapsAtBlockEnds(v)
 	for _, ref := range v.Refs {
 		if r := &s.c.Refs[ref]; isolated(r) {

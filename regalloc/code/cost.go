@@ -40,11 +40,12 @@ func (c *Code) Cost() (cost Cost) {
 	return cost
 }
 
-// LeastPressure returns a bank's peak pressure if no constant waited in a register.
-func (c *Code) LeastPressure(bank isa.Bank) int {
+// LeastPressure returns the peak pressure on some banks if no constant waited
+// in a register.
+func (c *Code) LeastPressure(banks isa.BankSet) int {
 	constants := c.FindConstants()
 	return int(slices.Max(c.Pressure(func(id ID, lane int16) bool {
-		_, isConstant := constants.Of(Lane{id, lane}, bank.Set())
-		return !isConstant && c.Needs(id, lane, bank.Set())
+		_, isConstant := constants.Of(Lane{id, lane}, banks)
+		return !isConstant && c.Needs(id, lane, banks)
 	})))
 }
