@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/regalloc/report/story"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -154,7 +154,7 @@ func measure(s trace.Summary) Measures {
 func placeOf(pos diag.Pos) Place { return Place{pos.File, pos.Line} }
 
 func newHint(f *trace.Function, v *trace.Verdict) Hint {
-	h := Hint{Place: placeOf(f.Locate(v.Instr)), Value: resultName(f.Before, v.Instr), Bank: v.Bank.String(), Register: v.Register,
+	h := Hint{Place: placeOf(f.Locate(v.Instr)), Value: story.ResultName(f.Before, v.Instr), Bank: v.Bank.String(), Register: v.Register,
 		Bits: 32 * v.Width, Strict: v.Strict, Status: v.Status, Reason: v.Reason, Wanted: v.Spell(), Path: make([]Link, len(v.Path))}
 	if v.Assigned.Width > 0 {
 		h.Assigned, h.Got = new(v.Assigned.Base.Index()), v.Assigned.String()
@@ -173,11 +173,4 @@ func newHint(f *trace.Function, v *trace.Verdict) Hint {
 		}
 	}
 	return h
-}
-
-func resultName(f *mir.Func, in *mir.Instr) string {
-	if result := &in.Ops[0]; result.Kind == mir.Virtual {
-		return f.RegName(result.VReg())
-	}
-	return in.Ops[0].Phys.MIR()
 }

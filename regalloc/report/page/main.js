@@ -55,6 +55,7 @@ const ui = {
   },
 
   set(choice) {
+    if (this.model.rows.length === 0) return;
     const top = this.map.rowAt(HEADER);
     Object.assign(this, choice);
     this.refresh();

@@ -1,7 +1,7 @@
 // The canvas beside the listing. Time runs down; from left to right come the
 // live ranges, the registers, the spill area and the pressure.
 
-const HEADER = 46, GUTTER = 18, PRESSURE_WIDTH = 96, WIDEST_COLUMN = 34, MOST_RANGES = 40;
+const HEADER = 56, GUTTER = 18, PRESSURE_WIDTH = 80, WIDEST_COLUMN = 34, MOST_RANGES = 40;
 
 const hueOf = v => Math.round(215 + v.hue * 137.5) % 360;
 
@@ -55,10 +55,12 @@ class RegisterMap {
     return {families, count};
   }
 
+  pressureWidth(view) { return 10 + PRESSURE_WIDTH * this.groups[view].filter(g => g.bank).length; }
+
   // How many pixels the map would like.
   appetite(view) {
     const ranges = this.allRanges[view].count, columns = this.groups[view].reduce((n, g) => n + g.columns.length + 1, 0);
-    return (ranges <= MOST_RANGES ? ranges * 20 : 100) + columns * 22 + PRESSURE_WIDTH + 3 * GUTTER;
+    return (ranges <= MOST_RANGES ? ranges * 20 : 100) + columns * 24 + this.pressureWidth(view) + 3 * GUTTER;
   }
 
   arrange(ui) {
@@ -67,9 +69,10 @@ class RegisterMap {
     const crowded = ranges.count > MOST_RANGES;
     if (crowded) ranges = this.rangeColumns([model.values[model.step?.value], ui.value].filter(v => v?.view === ui.view).flatMap(v => model.families.get(v.family)));
     const columns = groups.reduce((n, g) => n + g.columns.length, 0), least = 66;
-    const room = this.width - ui.listingWidth - PRESSURE_WIDTH - GUTTER * (groups.length + 2);
-    const rangesWidth = crowded ? Math.max(least, Math.min(100, room / 6)) : Math.max(least, Math.min(ranges.count * 28, room * ranges.count / (ranges.count + columns)));
-    this.ranges = {...ranges, x: ui.listingWidth + 6, width: rangesWidth, step: Math.min(28, rangesWidth / Math.max(ranges.count, 1)), title: crowded ? "In focus" : "Live ranges"};
+    const room = this.width - ui.listingWidth - this.pressureWidth(ui.view) - GUTTER * (groups.length + 2);
+    const share = crowded ? Math.min(100, room / 8) : Math.min(ranges.count * 24, room * ranges.count / (ranges.count + 1.6 * columns));
+    const rangesWidth = Math.max(least, share);
+    this.ranges = {...ranges, x: ui.listingWidth + 6, width: rangesWidth, step: Math.min(24, rangesWidth / Math.max(ranges.count, 1)), title: crowded ? "In focus" : "Live ranges"};
     const leastTotal = groups.filter(g => g.columns.length * (room - rangesWidth) / columns < 44).length * 44;
     this.column = Math.max(0.1, Math.min(WIDEST_COLUMN, (room - rangesWidth - leastTotal) / Math.max(columns, 1)));
     this.xOf = new Map();
@@ -230,7 +233,7 @@ class RegisterMap {
     model.report.hints.forEach((hint, i) => {
       const wanted = model.wanted(hint), row = model.hints[i].row;
       if (wanted?.view !== this.ui.view || row < this.firstRow || row >= this.endRow) return;
-      const x = this.xOf.get(wanted.place) + this.column / 2 - 0.5, y = this.y((row + 0.6) * TICKS);
+      const x = this.xOf.get(wanted.place) + 1, y = this.y((row + 0.6) * TICKS);
       const diamond = new Path2D(`M${x} ${y - size}l${size} ${size}l${-size} ${size}l${-size} ${-size}z`);
       Object.assign(pen, {fillStyle: {placed: theme.good, missed: theme.warn, refused: theme.bad}[hint.status], strokeStyle: theme.paper, lineWidth: 2});
       pen.setLineDash([]);
@@ -266,7 +269,7 @@ class RegisterMap {
         const need = bank.demand[i];
         this.text(need, x + Math.max(need, bank.pressure[i]) * scale + 4, this.y((i + 0.5) * TICKS) + 3.5, need > bank.ceiling ? theme.bad : theme.faint, undefined, "left");
       }
-      return {x, label: banks.length > 1 ? `${bank.name[0]} ≤${peak}` : `peak ${peak}`};
+      return {x, label: banks.length > 1 ? `${bank.name} ${peak}` : `peak ${peak}`};
     });
   }
 
@@ -275,28 +278,28 @@ class RegisterMap {
     this.fill(theme.paper, 0, 0, this.width, HEADER);
     this.fill(theme.rule, 0, HEADER - 1, this.width, 1);
     title(ui.allocated ? "Allocated code" : "Code, in the order of the scan", 12);
-    this.text(model.report.file.split(/[\\/]/).pop().slice(-34), 12, 38, theme.faint, undefined, "left");
-    // Labels go from left to right, and one is dropped if it would touch the last.
-    let free = 0;
-    const label = (text, centre, color = theme.faint) => {
-      const half = text.length * 3.05;
-      if (centre - half < free) return;
-      this.text(text, centre, 38, color);
-      free = centre + half + 2;
+    this.text(model.report.file.split(/[\\/]/).pop().slice(-34), 12, 49, theme.faint, undefined, "left");
+    // Labels go from left to right. One that would touch the last moves up a line, or is dropped.
+    const free = [0, 0];
+    const label = (text, centre, lines = 1) => {
+      const half = text.length * 3.05, line = free.findIndex((x, n) => n < lines && centre - half >= x);
+      if (line < 0) return;
+      this.text(text, centre, 49 - 12 * line, theme.faint);
+      free[line] = centre + half + 2;
     };
     title(ranges.title, ranges.x);
-    for (const [name, f] of ranges.families) label(name, ranges.x + (f.column + (f.hi - f.lo) / 2) * ranges.step);
+    for (const [name, f] of ranges.families) label(name, ranges.x + (f.column + (f.hi - f.lo) / 2) * ranges.step, 2);
     for (const group of this.groups[ui.view]) {
       title(group.title, group.x);
-      const every = column >= 20 ? 1 : 2 ** Math.ceil(Math.log2(30 / column)), ceilingX = group.x + group.ceilingAt * column;
+      const every = column >= 19 ? 1 : 2 ** Math.ceil(Math.log2(30 / column)), ceilingX = group.x + group.ceilingAt * column;
       group.columns.forEach((place, i) => {
         const centre = group.x + (i + 0.5) * column;
         if (place === null && column >= 12) label("…", centre);
         if (place !== null && (place % every === 0 || group.columns[i - 1] === null)) label(model.spell(ui.view, place), centre);
       });
-      if (group.bank && ceilingX > group.x + 105) this.text("ceiling " + group.bank.ceiling, ceilingX + 2, 18, theme.bad, "11px " + theme.sans, "right");
+      if (group.bank && ceilingX > group.x + 40) this.text("ceiling " + group.bank.ceiling, ceilingX + 2, 34, theme.bad, "11px " + theme.sans, "right");
     }
     title("Pressure", this.pressureX);
-    for (const curve of this.curves) this.text(curve.label, curve.x, 38, theme.faint, undefined, "left");
+    for (const curve of this.curves) this.text(curve.label, curve.x, 49, theme.faint, undefined, "left");
   }
 }

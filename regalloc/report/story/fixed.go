@@ -123,12 +123,14 @@ func (t *teller) appendStretch(list []stretch, s stretch) []stretch {
 	if n := len(list) - 1; n >= 0 && list[n].Lane == s.Lane {
 		s.owner = list[n].owner
 	}
+	named := false
 	for _, r := range s.refs {
-		if o := t.names.operand(t.c, r); o != nil {
-			if s.owner = (owner{phys: o.Phys}); o.Kind == mir.Virtual {
+		// The first operand names it, unless it passes through a hint.
+		isHint := t.c.Steps[r.Slot.Step()].Kind == code.Marker
+		if o := t.names.operand(t.c, r); o != nil && (!named || isHint) {
+			if s.owner, named = (owner{phys: o.Phys}), true; o.Kind == mir.Virtual {
 				s.owner = owner{reg: t.names.original[o.VReg()]}
 			}
-			break
 		}
 	}
 	return append(list, s)

@@ -148,8 +148,7 @@ func (t *teller) tellHints() {
 
 func (t *teller) tellHint(v *trace.Verdict, value int, moves []Move) {
 	row := t.layout.byInstr[v.Instr]
-	name, _, _ := strings.Cut(v.Instr.OperandText(0), ":")
-	name = name[strings.LastIndexByte(name, ' ')+1:]
+	name := ResultName(t.f.Before, v.Instr)
 	if v.Status != trace.Placed {
 		verb := map[trace.Status]string{trace.Missed: "Missed", trace.Refused: "Refused"}[v.Status]
 		t.say(Missed, value, fmt.Sprintf("%s the %s hint of %s to %s on %s: %s.", verb, v.Kind(), name, v.Spell(), t.Rows[row].where, v.Reason)).Row = row

@@ -61,6 +61,18 @@ func newNames(f *trace.Function, work *mir.Func) *names {
 	return n
 }
 
+// ResultName spells the register that a hint writes: %5, %5.sub1 or $vgpr3.
+func ResultName(f *mir.Func, hint *mir.Instr) string {
+	switch result := &hint.Ops[0]; {
+	case result.Kind == mir.Physical:
+		return result.Phys.MIR()
+	case result.Sub.Width > 0:
+		return f.RegName(result.VReg()) + "." + result.Sub.String()
+	default:
+		return f.RegName(result.VReg())
+	}
+}
+
 // operand returns the operand that a ref stands for, or nil if the allocator made it.
 func (n *names) operand(c *code.Code, r *code.Ref) *mir.Operand {
 	if r.Operand != code.None {
