@@ -158,9 +158,9 @@ func (x *isolator) rewrite(b *mir.Block, reaching []write) {
 	}
 	out, terminators := make([]*mir.Instr, 0, len(b.Instrs)+8), b.FirstTerminator()
 	for i, original := range b.Instrs {
-		canInsert := i <= terminators && !original.InBundle && original.Op.Name != "BUNDLE"
+		canInsert := i <= terminators && !original.InBundle
 		in, isRead := original, !isOptional(original) || x.needed[original.Ops[0].VReg()]
-		for k := 0; k < len(in.Ops) && (canInsert || i > terminators) && isRead; k++ {
+		for k := 0; k < len(in.Ops) && isRead; k++ {
 			in, out = x.redirect(in, k, out, canInsert)
 		}
 		x.eachWrite(original, note)
@@ -238,6 +238,9 @@ func (x *isolator) redirect(in *mir.Instr, k int, out []*mir.Instr, canInsert bo
 				part = isa.SubReg{}
 			}
 			if _, tied := o.TiedTo(); !tied && end-lane == hi-lo && x.accepts(in, k, pin, pin.Register+int(part.Offset)) {
+				if canInsert && in.Op.Name == "COPY" { // which may vanish, if these lanes of its result are dead
+					out = append(out, x.keep(in, mir.VirtualOperand(pin.Reg, part, 0)))
+				}
 				in = in.Clone()
 				in.SetReg(k, mir.VirtualOperand(pin.Reg, part, o.Flags&mir.DebugUse))
 				return in, out

@@ -13,14 +13,7 @@ import (
 //
 //	; hint: %0 v42 strict, from line 7 by COPY on line 7
 func Lower(f *mir.Func, attached []Attachment) *mir.Func {
-	f = f.Clone()
-	for _, b := range f.Blocks {
-		for i, in := range b.Instrs {
-			if in.Op.Is(isa.Hint) {
-				b.Instrs[i] = in.Truncated(2).WithOpcode(f.Target.Opcode("COPY"))
-			}
-		}
-	}
+	f = Drop(f, func(*mir.Instr) bool { return true })
 	if len(attached) == 0 {
 		return f
 	}
@@ -33,5 +26,18 @@ func Lower(f *mir.Func, attached []Attachment) *mir.Func {
 		comments[i] = f.BuildComment(text)
 	}
 	f.Blocks[0].Instrs = slices.Concat(comments, f.Blocks[0].Instrs)
+	return f
+}
+
+// Drop returns f with the chosen pseudos replaced by COPYs.
+func Drop(f *mir.Func, chosen func(*mir.Instr) bool) *mir.Func {
+	f = f.Clone()
+	for _, b := range f.Blocks {
+		for i, in := range b.Instrs {
+			if in.Op.Is(isa.Hint) && chosen(in) {
+				b.Instrs[i] = in.Truncated(2).WithOpcode(f.Target.Opcode("COPY"))
+			}
+		}
+	}
 	return f
 }

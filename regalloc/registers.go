@@ -9,9 +9,10 @@ import (
 
 // registers knows which registers a scan may hand out, and how far up it has gone.
 type registers struct {
-	file  *code.Code
-	limit [isa.NumBanks]int
-	top   [isa.NumBanks]int // the highest register in use, plus one
+	file    *code.Code
+	limit   [isa.NumBanks]int
+	ceiling [isa.NumBanks]int // the first limit; a pin may take top above it
+	top     [isa.NumBanks]int // the highest register in use, plus one
 
 	named    isa.UnitSet // by the input or by a pin
 	fixedTop [isa.NumBanks]int
@@ -28,7 +29,7 @@ type registers struct {
 type runs []uint8
 
 func (r *registers) init(c *code.Code, limit [isa.NumBanks]int) {
-	r.file, r.limit = c, limit
+	r.file, r.limit, r.ceiling = c, limit, limit
 	r.open, r.cheap = make(runs, isa.NumUnits+1), make(runs, isa.NumUnits+1)
 	c.AddNamed(&r.named)
 	for u := range r.named.All {
@@ -63,7 +64,7 @@ func (r *registers) measure() {
 		for n := r.file.File.Limits.Max[bank] - 1; n >= 0; n-- {
 			u := bank.Unit(n)
 			r.open[u], r.cheap[u] = 0, 0
-			if n >= r.limit[bank] || !r.file.File.Usable.Has(u) || r.closed.Has(u) {
+			if n >= min(r.limit[bank], r.ceiling[bank]) || !r.file.File.Usable.Has(u) || r.closed.Has(u) {
 				continue
 			}
 			longer := func(run runs) uint8 {

@@ -88,12 +88,7 @@ func (c *checker) checkHints(i int, b, a *mir.Instr) {
 		}
 		c.requireAny(p.value, held, use{kind: hintPlaced, before: p.hint, after: a, dword: p.dword, unit: unit})
 	}
-	keep := func(p pin) {
-		if int(p.block) == c.block && int(p.to) > i {
-			c.require(c.read(p.lane), c.read(loc(p.unit)),
-				use{kind: hintKept, before: p.hint, after: a, dword: int32(p.unit - h.strict[p.hint].Base), unit: p.unit})
-		}
-	}
+	keep := func(p pin) { c.keep(p, i, a) }
 	for ; len(h.due) > 0 && int(h.due[0].from) < i; h.due = h.due[1:] {
 		p := h.due[0]
 		if holder := &h.holders[p.unit]; holder.block != p.block || holder.to < p.to {
@@ -114,4 +109,22 @@ func (c *checker) checkHints(i int, b, a *mir.Instr) {
 				isa.Reg{Base: r.base, Width: uint8(width)}, a.Ops[r.operand].Phys).Notef(c.before.position(r.hint, -1), "the hint"))
 		}
 	}
+}
+
+// keep demands that a pin holds, if it lasts beyond BEFORE's instruction i.
+func (c *checker) keep(p pin, i int, a *mir.Instr) {
+	if int(p.block) == c.block && int(p.to) > i {
+		c.require(c.read(p.lane), c.read(loc(p.unit)),
+			use{kind: hintKept, before: p.hint, after: a, dword: int32(p.unit - c.hints.strict[p.hint].Base), unit: p.unit})
+	}
+}
+
+// checkClobbers runs just after an anchor. By the next one, a value that the
+// anchor overwrote may have been brought back.
+func (c *checker) checkClobbers(i int, a *mir.Instr) {
+	h := c.hints
+	for _, w := range h.overwritten {
+		c.keep(h.holders[w.unit], i, a)
+	}
+	h.gapStart = len(h.overwritten)
 }

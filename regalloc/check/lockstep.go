@@ -51,7 +51,7 @@ func (c *checker) runBlock(b, a *mir.Block) {
 		}
 		writesExec := c.runAnchor(inB, inA)
 		if c.hints != nil {
-			c.hints.gapStart = len(c.hints.overwritten)
+			c.checkClobbers(i, inA)
 		}
 		if writesExec {
 			c.endSegment(segment{block: b, before: b.Instrs[i0 : i+1], after: a.Instrs[j0 : j+1], exec: inB}, true)

@@ -3,8 +3,54 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/mirra-project/mirra/hints"
+	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
+
+// solveAdvised allocates j's function. Even a hint that is withheld leaves its
+// value whole for a moment, so if there are spills it also tries without the
+// hints that missed, and then without any advice.
+func (j *job) solveAdvised(found []hints.Hint, attached []hints.Attachment) (*solution, error) {
+	best, err := j.solve(j.f, found, attached)
+	if best == nil || !slices.ContainsFunc(found, func(h hints.Hint) bool { return !h.Strict }) {
+		return best, err
+	}
+	first, dropped := best.verdicts, map[*mir.Instr]bool{}
+	for _, status := range [...]trace.Status{trace.Missed, trace.Placed} {
+		before := len(dropped)
+		for _, v := range first {
+			if !v.Strict && v.Status == status {
+				dropped[v.Instr] = true
+			}
+		}
+		if len(dropped) == before || err == nil && best.cost().Spills == 0 {
+			continue
+		}
+		kept := slices.DeleteFunc(slices.Clone(found), func(h hints.Hint) bool { return dropped[h.Instr] })
+		s, failure := j.solve(hints.Drop(j.f, func(in *mir.Instr) bool { return dropped[in] }), kept, nil)
+		if failure == nil && (err != nil || s.cost().Spills < best.cost().Spills) {
+			s.restoreDropped(first, dropped)
+			best, err = s, nil
+		}
+	}
+	return best, err
+}
+
+// restoreDropped gives s a verdict and a pin for every hint again.
+func (s *solution) restoreDropped(first []trace.Verdict, dropped map[*mir.Instr]bool) {
+	verdicts, pins, kept := slices.Clone(first), make([]hints.Pin, len(first)), 0
+	for i := range verdicts {
+		switch v := &verdicts[i]; {
+		case !dropped[v.Instr]:
+			*v, pins[i] = s.verdicts[kept], s.request.Pins[kept]
+			kept++
+		case v.Status == trace.Placed:
+			v.Status, v.Reason = trace.Missed, "holding the value there would need a spill"
+		}
+	}
+	s.verdicts, s.request.Pins = verdicts, pins
+}
 
 // withAdvice allocates with as many advisory hints as hold without a spill.
 // Nearly always that is all of them, and one attempt is enough.

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"fmt"
+
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/regalloc"
@@ -27,15 +29,20 @@ func laneRegisters(scalar *regalloc.Result) int {
 
 // limitBelowLanes returns the VGPR limit that leaves llc its lane registers.
 // It takes them from those that no instruction names.
-func limitBelowLanes(scalar *regalloc.Result, vector *code.Code, limit int) int {
+func limitBelowLanes(scalar *regalloc.Result, vector *code.Code, limit int) (int, error) {
 	var named isa.UnitSet
 	vector.AddNamed(&named)
-	for need := laneRegisters(scalar); need > 0 && limit > 0; {
+	need := laneRegisters(scalar)
+	for need > 0 && limit > 0 {
 		if limit--; !named.Has(isa.VGPR.Unit(limit)) && vector.File.Usable.Has(isa.VGPR.Unit(limit)) {
 			need--
 		}
 	}
-	return limit
+	if limits := vector.File.Limits; need > 0 && len(scalar.StackSlots) > 0 {
+		return 0, &mir.Error{Text: fmt.Sprintf("out of VGPRs: llc keeps spilled SGPRs in %d that the function does not otherwise use, but hints and operands name too many; the ceiling is %d, set by %s",
+			laneRegisters(scalar), limits.Max[isa.VGPR], limits.SetBy[isa.VGPR])}
+	}
+	return limit, nil
 }
 
 // needsFrame reports whether the allocation puts anything on the stack.

@@ -98,7 +98,7 @@ func (j *job) allocate(found []hints.Hint) error {
 		attached = j.propagate(found)
 		promised = hints.Lower(j.f, nil)
 	}
-	result, err := j.solve(j.f, withPatchOverwrites(found, attached), attached)
+	result, err := j.solveAdvised(withPatchOverwrites(found, attached), attached)
 	if result != nil {
 		j.judgeHints(result, found)
 	}

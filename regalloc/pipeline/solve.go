@@ -124,7 +124,10 @@ func (p *problem) attempt(how strategy) (*solution, error) {
 	if s.scalar, err = regalloc.Allocate(scalar, opt); err != nil {
 		return s, err
 	}
-	opt.Limit[isa.VGPR], opt.Scalar = limitBelowLanes(s.scalar, vector, opt.Limit[isa.VGPR]), scalar
+	if opt.Limit[isa.VGPR], err = limitBelowLanes(s.scalar, vector, opt.Limit[isa.VGPR]); err != nil {
+		return s, err
+	}
+	opt.Scalar = scalar
 	s.vector, err = regalloc.Allocate(vector, opt)
 	return s, err
 }

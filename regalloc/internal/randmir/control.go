@@ -17,9 +17,10 @@ type block struct {
 
 // A line is an instruction. It may end in a hint's numbers or a block's name.
 type line struct {
-	text string
-	hint *Hint
-	to   *block
+	text  string
+	plain string // its form in Case.Plain, if that differs
+	hint  *Hint
+	to    *block
 }
 
 type phi struct {

@@ -93,6 +93,7 @@ func (g *generator) update(k kind, format string, args ...any) {
 	if g.SSA {
 		v, done := g.result(k)
 		g.emit(format, append([]any{v, old}, args...)...)
+		g.here.code[len(g.here.code)-1].plain = fmt.Sprintf("%s = COPY %s\n    ", v, old) + fmt.Sprintf(format, append([]any{v, v}, args...)...)
 		done()
 		return
 	}
@@ -331,7 +332,8 @@ func (g *generator) emitHint(v, source value) *Hint {
 		h.Register -= h.Register % g.Target.Alignment(h.Bank, h.Width)
 	}
 	g.emit("%s = %c_SCHEDULE_%s_B%d %s", v, h.Bank.Title()[0], h.Bank.Title(), 32*h.Width, source)
-	g.here.code[len(g.here.code)-1].hint = h
+	last := &g.here.code[len(g.here.code)-1]
+	last.hint, last.plain = h, fmt.Sprintf("%s = COPY %s", v, source)
 	return h
 }
 

@@ -11,8 +11,8 @@ import (
 // Text returns the MIR file.
 func (c *Case) Text() string { return c.text(false) }
 
-// Plain returns the same function with COPYs for its PHIs and hints, for tools
-// that know neither.
+// Plain returns the same function with COPYs for its PHIs, hints and ties, for
+// tools that do not know them.
 func (c *Case) Plain() string { return c.text(true) }
 
 const debugInfo = `  !llvm.dbg.cu = !{!0}
@@ -78,9 +78,8 @@ func spell(code []line, plain bool) []string {
 		switch lines[i] = l.text; {
 		case l.to != nil:
 			lines[i] = fmt.Sprintf(l.text, fmt.Sprintf("%%bb.%d", l.to.number))
-		case l.hint != nil && plain:
-			words := strings.Fields(l.text)
-			lines[i] = words[0] + " = COPY " + words[3]
+		case plain && l.plain != "":
+			lines[i] = l.plain
 		case l.hint != nil && l.hint.Strict:
 			lines[i] += fmt.Sprintf(", %d, 1", l.hint.Register)
 		case l.hint != nil:

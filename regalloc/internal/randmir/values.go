@@ -143,7 +143,9 @@ func (g *generator) anyOffset(whole kind, width int) int {
 // a new value.
 func (g *generator) operand(k kind) value {
 	for range 3 {
-		i := g.find(func(v value) bool { return v.banks == k.banks && v.width >= k.width && (k.width <= 6 || k.width == 8 || v.width == k.width) })
+		i := g.find(func(v value) bool {
+			return v.banks == k.banks && v.width >= k.width && (k.width <= 6 || k.width == 8 || v.width == k.width)
+		})
 		if i < 0 {
 			break
 		}
