@@ -156,6 +156,28 @@ func (s *UnitSet) AddReg(r Reg) {
 	}
 }
 
+// AddAll puts every unit of o in s.
+func (s *UnitSet) AddAll(o *UnitSet) {
+	for i := range s {
+		s[i] |= o[i]
+	}
+}
+
+// RemoveAll takes every unit of o out of s.
+func (s *UnitSet) RemoveAll(o *UnitSet) {
+	for i := range s {
+		s[i] &^= o[i]
+	}
+}
+
+// Len counts the units of s.
+func (s *UnitSet) Len() (n int) {
+	for _, word := range s {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
 // All yields the units of s in order.
 func (s *UnitSet) All(yield func(Unit) bool) {
 	for i, word := range s {

@@ -39,7 +39,7 @@ func (p *instrParser) pos(column int) diag.Pos {
 
 // newInstr carves an instruction and its operands from shared slabs.
 func (p *instrParser) newInstr(operands int) *Instr {
-	batch := min(max(p.expected, 16), 1024)
+	batch := min(max(p.expected, 16), 256)
 	p.expected--
 	if len(p.instrs) == 0 {
 		p.instrs = make([]Instr, batch)

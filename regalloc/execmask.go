@@ -35,9 +35,13 @@ func (s *scan) isolateExecMasks() {
 		return
 	}
 	var liveIn isa.UnitSet
-	for _, lanes := range s.c.LiveIns() {
-		for _, l := range lanes {
-			liveIn.Add(s.value(l.Value).Home.Plus(l.Lane).Unit)
+	for i := range s.c.Values {
+		v := &s.c.Values[i]
+		for k := 0; k < len(v.Segs) && v.Home.Kind == code.Register; k++ {
+			seg := v.Segs[k]
+			if block := s.c.Blocks[s.c.BlockAt(seg.End-1)]; seg.Start <= block.Start() {
+				liveIn.Add(v.Home.Plus(seg.Lane).Unit)
+			}
 		}
 	}
 	for _, reg := range s.c.Func.Blocks[0].LiveIns() {

@@ -19,7 +19,7 @@ type grid struct {
 	// busy has one bit for each register and slot. The words of 64 neighbouring
 	// registers lie side by side, since a search tries them in turn.
 	busy      [isa.NumUnits / 64][]uint64
-	timelines []timeline
+	timelines [isa.NumUnits / 64]*[64]timeline
 	pending   []pendingHold
 	nodes     *btree.FreeListG[hold]
 }
@@ -42,20 +42,20 @@ type pendingHold struct {
 
 // newGrid returns a grid with only the fixed registers and the calls in it.
 func newGrid(c *code.Code) *grid {
-	g := &grid{c: c, timelines: make([]timeline, isa.NumUnits), pending: make([]pendingHold, 0, len(c.Values)+len(c.Values)/2)}
+	g := &grid{c: c, pending: make([]pendingHold, 0, len(c.Values)+len(c.Values)/2)}
 	g.reset()
 	return g
 }
 
 func (g *grid) reset() {
-	for _, page := range g.busy {
+	for i, page := range g.busy {
 		clear(page)
-	}
-	for u := range g.c.File.Usable.All {
-		if t := &g.timelines[u]; t.holds != nil {
-			t.holds.Clear(true)
+		for k := 0; page != nil && k < 64; k++ {
+			t := &g.timelines[i][k]
+			if t.pending = 0; t.holds != nil {
+				t.holds.Clear(true)
+			}
 		}
-		g.timelines[u].pending = 0
 	}
 	g.pending = g.pending[:0]
 	for _, seg := range g.c.Values[code.Fixed].Segs {
@@ -64,9 +64,10 @@ func (g *grid) reset() {
 		}
 	}
 	for _, call := range g.c.Calls {
-		at := code.Write(call.Step)
-		for u := range g.c.File.Usable.All {
-			if !call.Keeps.Has(u) && g.c.Banks.Has(u.Bank()) {
+		at, lost := code.Write(call.Step), g.c.File.Usable
+		lost.RemoveAll(call.Keeps)
+		for u := range lost.All {
+			if g.c.Banks.Has(u.Bank()) {
 				g.page(u)[word(u, at)] |= 1 << (at & 63)
 			}
 		}
@@ -75,7 +76,7 @@ func (g *grid) reset() {
 
 func (g *grid) page(u isa.Unit) []uint64 {
 	if g.busy[u/64] == nil {
-		g.busy[u/64] = make([]uint64, (2*len(g.c.Steps)/64+1)*64)
+		g.busy[u/64], g.timelines[u/64] = make([]uint64, (2*len(g.c.Steps)/64+1)*64), new([64]timeline)
 	}
 	return g.busy[u/64]
 }
@@ -100,8 +101,9 @@ func (g *grid) flip(u isa.Unit, seg code.Segment, on uint64) {
 
 func (g *grid) hold(id code.ID, u isa.Unit, seg code.Segment) {
 	g.flip(u, seg, ^uint64(0))
-	g.pending = append(g.pending, pendingHold{hold{seg.Start, seg.End, id}, g.timelines[u].pending})
-	g.timelines[u].pending = int32(len(g.pending))
+	t := &g.timelines[u/64][u%64]
+	g.pending = append(g.pending, pendingHold{hold{seg.Start, seg.End, id}, t.pending})
+	t.pending = int32(len(g.pending))
 }
 
 func (g *grid) release(u isa.Unit, seg code.Segment) {
@@ -111,10 +113,10 @@ func (g *grid) release(u isa.Unit, seg code.Segment) {
 
 func (g *grid) timeline(u isa.Unit) *btree.BTreeG[hold] {
 	const degree = 16
-	t := &g.timelines[u]
+	t := &g.timelines[u/64][u%64]
 	if t.holds == nil {
 		if g.nodes == nil {
-			g.nodes = btree.NewFreeListG[hold](isa.NumUnits)
+			g.nodes = btree.NewFreeListG[hold](btree.DefaultFreeListSize)
 		}
 		t.holds = btree.NewWithFreeListG(degree, func(a, b hold) bool { return a.End < b.End }, g.nodes)
 	}
@@ -139,6 +141,26 @@ func (g *grid) firstBusy(u isa.Unit, seg code.Segment) (code.Slot, bool) {
 		mask &= lastMask
 	}
 	return code.Slot(i&^63 + bits.TrailingZeros64(page[i]&mask)), page[i]&mask != 0
+}
+
+// skipTaken returns the first of some windows that is not plainly taken when v
+// begins. It looks at one word of each, which rules out nearly all that are.
+func (g *grid) skipTaken(v *code.Value, base isa.Unit, w windows) isa.Unit {
+	if len(v.Segs) == 0 {
+		return base
+	}
+	seg := v.Segs[0]
+	mask, lastMask := masks(seg)
+	if seg.Start>>6 == (seg.End-1)>>6 {
+		mask &= lastMask
+	}
+	for ; base <= w.last; base += w.step {
+		u := base + isa.Unit(seg.Lane)
+		if page := g.busy[u/64]; page == nil || page[word(u, seg.Start)]&mask == 0 {
+			break
+		}
+	}
+	return base
 }
 
 // isFree reports whether v could start at base without meeting anyone.

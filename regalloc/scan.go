@@ -110,7 +110,10 @@ func (s *scan) try(id code.ID, base isa.Unit, why trace.Reason) bool {
 func (s *scan) firstFree(id code.ID, w windows) (isa.Unit, bool) {
 	v := s.value(id)
 	for base := w.first; base <= w.last; base += w.step {
-		if int16(w.room[base]) < v.Width {
+		if !s.opt.Record {
+			base = s.grid.skipTaken(v, base, w)
+		}
+		if base > w.last || int16(w.room[base]) < v.Width {
 			continue
 		}
 		if s.grid.isFree(v, base) {

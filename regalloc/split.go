@@ -119,7 +119,9 @@ func (s *scan) gapsAroundConflicts(v *code.Value, base isa.Unit) []int32 {
 // between falls apart into single lanes. The operands' own parts are tight.
 func (s *scan) isolateOperands(id code.ID) ([]code.ID, error) {
 	v := s.value(id)
-	isolated := func(r *code.Ref) bool { return s.c.NeedsRegister(r) && (r.Width > 1 || v.Width == 1 || r.Is(code.Tied)) }
+	isolated := func(r *code.Ref) bool {
+		return s.c.NeedsRegister(r) && (r.Width > 1 || v.Width == 1 || r.Is(code.Tied))
+	}
 	gaps := s.c.GapsAtBlockEnds(v)
 	for _, ref := range v.Refs {
 		if r := &s.c.Refs[ref]; isolated(r) {

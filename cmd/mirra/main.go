@@ -30,6 +30,7 @@ func (c interruptible) Done() <-chan struct{} {
 }
 
 func main() {
+	tuneMemory(os.Args[1:])
 	ctx, cancel := context.WithCancel(context.Background())
 	signalled := make(chan int, 1)
 	catch := sync.OnceFunc(func() {

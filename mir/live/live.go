@@ -4,7 +4,6 @@ package live
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/mirra-project/mirra/mir"
 )
@@ -53,90 +52,113 @@ type Problem struct {
 }
 
 // Solve returns, for each block, the facts that hold at its start and at its
-// end, in ascending order. It follows one fact at a time, so its work is
-// proportional to the size of the answer, however many blocks and facts there are.
+// end, in ascending order. It follows 64 facts at a time and visits only the
+// blocks that they reach, so its work is proportional to the size of the answer
+// however many blocks and facts there are.
 func Solve(blocks []*mir.Block, p Problem) (atStart, atEnd Lists) {
-	gen, kill, within := p.Gen.invert(p.Facts), p.Kill.invert(p.Facts), p.Within.invert(p.Facts)
-	// Each mark is the latest fact, plus one, that it holds for.
-	type marks struct{ kills, admits, entered, left int32 }
-	mark := make([]marks, len(blocks))
-	var entered, left []pair
-	var work []int32
-	for fact := range int32(p.Facts) {
-		if len(gen[fact]) == 0 {
-			continue
+	words := (p.Facts + 63) / 64
+	gen, kill, within := p.Gen.byWord(words), p.Kill.byWord(words), p.Within.byWord(words)
+	type state struct {
+		kills, admits, entered, left uint64
+		queued                       bool
+	}
+	states := make([]state, len(blocks))
+	var entered, left []share
+	var work, reached []int32
+	reach := func(b int32, facts uint64) {
+		if s := &states[b]; facts&^s.left != 0 && !s.queued {
+			s.queued, work = true, append(work, b)
 		}
-		now := fact + 1
-		for _, b := range kill[fact] {
-			mark[b].kills = now
+		states[b].left |= facts
+	}
+	for word := range int32(words) {
+		for _, k := range kill[word] {
+			states[k.block].kills |= k.facts
 		}
-		for _, b := range within[fact] {
-			mark[b].admits = now
+		for _, w := range within[word] {
+			states[w.block].admits |= w.facts
 		}
-		for work = append(work, gen[fact]...); len(work) > 0; {
+		for _, g := range gen[word] {
+			reached = append(reached, g.block)
+			reach(g.block, g.facts)
+		}
+		for len(work) > 0 {
 			b := work[len(work)-1]
-			if work = work[:len(work)-1]; mark[b].left == now {
-				continue
-			}
-			mark[b].left, left = now, append(left, pair{b, fact})
+			work, states[b].queued = work[:len(work)-1], false
 			next := blocks[b].Preds
 			if p.Forward {
 				next = blocks[b].Succs
 			}
 			for _, n := range next {
-				if m := &mark[n]; m.entered != now && (p.Within == nil || m.admits == now) {
-					m.entered, entered = now, append(entered, pair{int32(n), fact})
-					if m.kills != now {
-						work = append(work, int32(n))
-					}
+				s, facts := &states[n], states[b].left
+				if p.Within != nil {
+					facts &= s.admits
 				}
+				if s.entered == 0 && facts != 0 {
+					reached = append(reached, int32(n))
+				}
+				s.entered |= facts
+				reach(int32(n), facts&^s.kills)
 			}
+		}
+		for _, b := range reached {
+			if s := &states[b]; s.entered|s.left != 0 {
+				entered, left = append(entered, share{s.entered, b, word}), append(left, share{s.left, b, word})
+				s.entered, s.left = 0, 0
+			}
+		}
+		reached = reached[:0]
+		for _, k := range kill[word] {
+			states[k.block].kills = 0
+		}
+		for _, w := range within[word] {
+			states[w.block].admits = 0
 		}
 	}
 	if p.Forward {
-		return group(entered, len(blocks)), group(left, len(blocks))
+		return byBlock(entered, len(blocks)), byBlock(left, len(blocks))
 	}
-	return group(left, len(blocks)), group(entered, len(blocks))
+	return byBlock(left, len(blocks)), byBlock(entered, len(blocks))
 }
 
-type pair struct{ key, value int32 }
+// A share is the facts that one block has among one word of 64.
+type share struct {
+	facts       uint64
+	block, word int32
+}
 
-// group gathers the values of each key, keeping their order.
-func group(pairs []pair, keys int) Lists {
-	counts := make([]int32, keys)
-	for _, p := range pairs {
-		counts[p.key]++
+// byBlock lists each block's facts. The shares must be in word order.
+func byBlock(shares []share, blocks int) Lists {
+	counts, total := make([]int, blocks), 0
+	for _, s := range shares {
+		counts[s.block] += bits.OnesCount64(s.facts)
+		total += bits.OnesCount64(s.facts)
 	}
-	lists := carve(counts, len(pairs))
-	for _, p := range pairs {
-		lists[p.key] = append(lists[p.key], p.value)
+	lists, slab := make(Lists, blocks), make([]int32, total)
+	for b, n := range counts {
+		lists[b], slab = slab[:0:n], slab[n:]
+	}
+	for _, s := range shares {
+		list := lists[s.block]
+		for facts := s.facts; facts != 0; facts &= facts - 1 {
+			list = append(list, s.word<<6+int32(bits.TrailingZeros64(facts)))
+		}
+		lists[s.block] = list
 	}
 	return lists
 }
 
-// invert turns the facts of each block into the blocks of each fact.
-func (l Lists) invert(facts int) Lists {
-	counts, total := make([]int32, facts), 0
-	for _, list := range l {
-		total += len(list)
-		for _, fact := range list {
-			counts[fact]++
-		}
-	}
-	lists := carve(counts, total)
+// byWord lists the shares of each word.
+func (l Lists) byWord(words int) [][]share {
+	shares := make([][]share, words)
 	for b, list := range l {
 		for _, fact := range list {
-			lists[fact] = append(lists[fact], int32(b))
+			own := &shares[fact>>6]
+			if n := len(*own); n == 0 || (*own)[n-1].block != int32(b) {
+				*own = append(*own, share{block: int32(b), word: fact >> 6})
+			}
+			(*own)[len(*own)-1].facts |= 1 << (fact & 63)
 		}
 	}
-	return lists
-}
-
-// carve returns empty lists of the given capacities, from one allocation.
-func carve(counts []int32, total int) Lists {
-	lists, slab := make(Lists, len(counts)), make([]int32, total)
-	for i, n := range counts {
-		lists[i], slab = slices.Clip(slab[:n])[:0], slab[n:]
-	}
-	return lists
+	return shares
 }

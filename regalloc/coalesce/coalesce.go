@@ -56,7 +56,7 @@ func (m *Merger) group(id code.ID) *group {
 	g := m.groups[id]
 	if g == nil {
 		v := &m.c.Values[id]
-		g = &group{lives: livesOf(m.c, v), rule: v.Rule, size: len(v.Refs)}
+		g = &group{lives: m.livesOf(id), rule: v.Rule, size: len(v.Refs)}
 		m.groups[id] = g
 	}
 	return g
@@ -101,9 +101,17 @@ func (m *Merger) Copies(propagate bool) {
 	}
 }
 
+// width returns how many lanes a value has room for. Fixed grows as need be.
+func (m *Merger) width(id code.ID) int16 {
+	if id == code.Fixed {
+		return int16(isa.NumUnits)
+	}
+	return m.c.Values[id].Width
+}
+
 // outranks reports whether b should be merged into a rather than the reverse.
 func (m *Merger) outranks(a, b code.ID) bool {
-	if wa, wb := m.c.Values[a].Width, m.c.Values[b].Width; wa != wb {
+	if wa, wb := m.width(a), m.width(b); wa != wb {
 		return wa > wb
 	}
 	return m.group(a).size > m.group(b).size
@@ -112,7 +120,7 @@ func (m *Merger) outranks(a, b code.ID) bool {
 // canMerge reports whether a group fits inside another, from the given lane on.
 func (m *Merger) canMerge(id code.ID, at code.Lane) bool {
 	width := m.c.Values[id].Width
-	if at.Lane < 0 || at.Lane+width > m.c.Values[at.Value].Width {
+	if at.Lane < 0 || at.Lane+width > m.width(at.Value) {
 		return false
 	}
 	inner, outer := m.group(id), m.group(at.Value)
@@ -158,6 +166,8 @@ func (m *Merger) Finish() {
 		for _, ref := range v.Refs {
 			c.Refs[ref].Value, c.Refs[ref].Lane = at.Value, c.Refs[ref].Lane+at.Lane
 		}
+		outer := &c.Values[at.Value]
+		outer.Patchy, outer.Width = outer.Patchy || v.Patchy, max(outer.Width, at.Lane+v.Width)
 		v.Role, v.Segs, v.Refs, grown[at.Value] = code.Gone, nil, nil, true
 	}
 	for id, g := range m.groups {

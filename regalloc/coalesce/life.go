@@ -19,8 +19,9 @@ type write struct {
 	ref int32
 }
 
-func livesOf(c *code.Code, v *code.Value) []life {
-	lives := make([]life, v.Width)
+func (m *Merger) livesOf(id code.ID) []life {
+	c, v := m.c, &m.c.Values[id]
+	lives := make([]life, m.width(id))
 	for rest := slices.Clone(v.Segs); len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Lane == rest[0].Lane {

@@ -26,7 +26,7 @@ type Obstacle struct {
 func (m *Merger) Obstacle(id code.ID, base isa.Unit, equal func(at code.Slot, a, b code.Lane) bool) (Obstacle, bool) {
 	if m.pins == nil {
 		m.pins = make([][]pinned, isa.NumUnits)
-		for unit, l := range livesOf(m.c, &m.c.Values[code.Fixed]) {
+		for unit, l := range m.livesOf(code.Fixed) {
 			if len(l.segs) > 0 {
 				m.pins[unit] = []pinned{{code.Lane{Value: code.Fixed, Lane: int16(unit)}, &l}}
 			}

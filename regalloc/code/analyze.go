@@ -16,7 +16,7 @@ func (c *Code) undefinedSoFar() [][]Lane {
 	if !c.analyzed {
 		return nil
 	}
-	return c.Undefined(c.LiveIns())
+	return c.undefined()
 }
 
 func (c *Code) analyze(undefined [][]Lane) error {
@@ -58,7 +58,7 @@ func (w *walker) walk(undefined [][]Lane) {
 			owner[lane] = ID(id)
 		}
 	}
-	w.Pieces = make([]Piece, 1, 1+w.index.Total()-w.index[Fixed+1]+int32(len(w.Steps)/4))
+	w.Pieces = make([]Piece, 1, w.countWrites()+len(w.Steps)/4+64)
 	w.refs = make([]Member, 0, len(w.Refs))
 	inPieces, outPieces := like(in), like(out)
 	for _, b := range w.Graph.Order {
@@ -93,6 +93,8 @@ func (w *walker) walk(undefined [][]Lane) {
 			for i, lane := range in[s] {
 				if p := w.current[lane]; p != 0 {
 					w.Join(p, inPieces[s][i])
+				} else {
+					w.Values[owner[lane]].Patchy = true
 				}
 			}
 		}
@@ -100,6 +102,15 @@ func (w *walker) walk(undefined [][]Lane) {
 			w.current[lane] = 0
 		}
 	}
+}
+
+func (w *walker) countWrites() (lanes int) {
+	for i := range w.Refs {
+		if w.Refs[i].Flags&(Def|Undefines) == Def {
+			lanes += int(w.Refs[i].Width)
+		}
+	}
+	return lanes
 }
 
 // like returns zeroed lists of the same lengths.

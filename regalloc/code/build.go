@@ -16,7 +16,7 @@ type builder struct {
 	ids  []ID // of each virtual register, or Fixed before its first mention
 	here Step // the position of the next step
 
-	recent [251]struct { // a cache for operandRule
+	recent [61]struct { // a cache for operandRule
 		key  ruleKey
 		rule uint16
 	}
@@ -29,11 +29,11 @@ func Build(f *mir.Func, g *cfg.Graph, file *regfile.File) (scalar, vector *Code,
 	s, v := newBuilder(f, g, file, isa.Scalar, ids), newBuilder(f, g, file, isa.Vector, ids)
 	firstOperand := FirstOperands(f)
 	open := g.OpenGaps()
-	for _, index := range g.Order {
+	for rank, index := range g.Order {
 		block, operand := f.Blocks[index], firstOperand[index]
 		terminators := block.FirstTerminator()
-		s.startBlock(index)
-		v.startBlock(index)
+		s.startBlock(index, rank)
+		v.startBlock(index, rank)
 		for at := 0; at < len(block.Instrs); {
 			end := at + 1
 			for end < len(block.Instrs) && block.Instrs[end].InBundle {
@@ -78,11 +78,25 @@ func newBuilder(f *mir.Func, g *cfg.Graph, file *regfile.File, banks isa.BankSet
 			values++
 		}
 	}
-	steps := 2*len(f.Blocks) + (f.NumInstrs()+64)*min(5*values, 4*len(f.Regs)+4)/(4*len(f.Regs)+4)
-	c := &Code{Func: f, Graph: g, File: file, Banks: banks, Blocks: make([]Block, len(f.Blocks)),
-		Steps: make([]Step, 0, steps), Refs: make([]Ref, 0, 3*steps), Values: make([]Value, 0, values), Rules: []Rule{AnyOf(banks)}}
+	steps, refs := len(f.Blocks)+1, 0
+	counter := builder{Code: &Code{Func: f, Banks: banks, Blocks: make([]Block, len(f.Blocks))}}
+	for _, b := range f.Blocks {
+		steps++ // for a step that only seals a gap
+		for _, in := range b.Instrs {
+			before := refs
+			for i := range in.Ops {
+				if counter.concerns(&in.Ops[i]) {
+					refs++
+				}
+			}
+			steps += min(refs-before, 1)
+		}
+	}
+	steps, refs = steps+steps/8, refs+refs/4 // wide copies take a step for each lane
+	c := &Code{Func: f, Graph: g, File: file, Banks: banks, Blocks: counter.Blocks,
+		Steps: make([]Step, 0, steps), Refs: make([]Ref, 0, refs), Values: make([]Value, 0, values), Rules: []Rule{AnyOf(banks)}}
 	c.Steps = append(c.Steps, Step{Kind: Edge})
-	c.Values = append(c.Values, Value{Width: int16(isa.NumUnits), Rule: AnyOf(banks), Reg: None, Home: Home{Kind: Register}})
+	c.Values = append(c.Values, Value{Width: 1, Rule: AnyOf(banks), Reg: None, Home: Home{Kind: Register}})
 	return &builder{Code: c, ids: ids}
 }
 
@@ -111,9 +125,9 @@ func findWholeWave(f *mir.Func) map[mir.VReg]bool {
 	return found
 }
 
-func (b *builder) startBlock(index int) {
+func (b *builder) startBlock(index, rank int) {
 	b.here.Block = int32(index)
-	b.Blocks[index] = Block{First: int32(len(b.Steps)), Frequency: b.Graph.Frequency(index)}
+	b.Blocks[index] = Block{First: int32(len(b.Steps)), Rank: int32(rank), Frequency: b.Graph.Frequency(index)}
 }
 
 func (b *builder) endBlock(at int, open bool) {
@@ -189,6 +203,7 @@ func (b *builder) newRef(o *mir.Operand) Ref {
 	r := Ref{Lane: int16(lane), Width: uint8(width), Partner: None, Operand: None}
 	if o.Kind == mir.Physical {
 		r.Lane, r.Flags = int16(o.Phys.Base), Named
+		b.Values[Fixed].Width = max(b.Values[Fixed].Width, int16(o.Phys.End()))
 		if o.Phys.Base == isa.VCCLo && o.Is(mir.Implicit) && b.Func.Target.WaveSize == 32 {
 			r.Width = 1 // a lane mask, whatever it is called
 		}

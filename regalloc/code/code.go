@@ -48,6 +48,7 @@ func (s Slot) Step() int32 { return int32(s >> 1) }
 // slot ends this block and its write slot starts the next.
 type Block struct {
 	First, Edge int32
+	Rank        int32 // its place in Graph.Order
 	Frequency   float32
 }
 

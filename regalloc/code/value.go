@@ -38,6 +38,7 @@ type Value struct {
 	// Reg and RegLane say which virtual register lane 0 came from.
 	RegLane int16
 	Reg     mir.VReg
+	Patchy  bool // some lane is live into a block although a predecessor leaves it undefined
 	Shared  bool // other virtual registers were merged into it
 
 	Home Home
@@ -122,43 +123,54 @@ type Lane struct {
 	Lane  int16
 }
 
-// LiveIns returns the lanes that are live into each block.
-func (c *Code) LiveIns() [][]Lane {
-	counts, total := make([]int32, len(c.Blocks)), 0
-	c.eachLiveIn(func(block int, _ Lane) { counts[block]++; total++ })
-	lists, slab := make([][]Lane, len(c.Blocks)), make([]Lane, total)
-	for b, n := range counts {
-		lists[b], slab = slab[:0:n], slab[n:]
+// Crossings visits each block that a segment is live into or out of.
+func (c *Code) Crossings(seg Segment, visit func(block int, in, out bool)) {
+	first := c.BlockAt(seg.Start)
+	if b := c.Blocks[first]; seg.Start != b.Start() && seg.End <= b.Last() {
+		return
 	}
-	c.eachLiveIn(func(block int, l Lane) { lists[block] = append(lists[block], l) })
-	return lists
+	for _, block := range c.Graph.Order[c.Blocks[first].Rank:] {
+		b := c.Blocks[block]
+		if b.Start() >= seg.End {
+			return
+		}
+		visit(block, seg.Start <= b.Start(), seg.End > b.Last())
+	}
 }
 
-func (c *Code) eachLiveIn(visit func(block int, l Lane)) {
+// AddBoundaryUnits adds the registers that are live into each block, and out of it.
+func (c *Code) AddBoundaryUnits(in, out []isa.UnitSet) {
 	for id := range c.Values {
-		for _, seg := range c.Values[id].Segs {
-			for at := seg.Start; at < seg.End; {
-				block := c.BlockAt(at)
-				if c.Blocks[block].Start() == at {
-					visit(block, Lane{ID(id), seg.Lane})
+		v := &c.Values[id]
+		for i := 0; i < len(v.Segs) && v.Home.Kind == Register; i++ {
+			u := v.Home.Plus(v.Segs[i].Lane).Unit
+			c.Crossings(v.Segs[i], func(block int, isIn, isOut bool) {
+				if isIn {
+					in[block].Add(u)
 				}
-				at = c.Blocks[block].Last() + 1
-			}
+				if isOut {
+					out[block].Add(u)
+				}
+			})
 		}
 	}
 }
 
-// Undefined returns, for each block, the lanes that a successor takes as live
+// undefined returns, for each block, the lanes that a successor takes as live
 // although they hold nothing when this block ends.
-func (c *Code) Undefined(liveIns [][]Lane) [][]Lane {
+func (c *Code) undefined() [][]Lane {
 	undefined := make([][]Lane, len(c.Blocks))
-	for b, lanes := range liveIns {
-		for _, p := range c.Func.Blocks[b].Preds {
-			for _, l := range lanes {
-				if !c.Values[l.Value].Covers(l.Lane, c.Blocks[p].Last()) {
-					undefined[p] = append(undefined[p], l)
+	for id := range c.Values {
+		v := &c.Values[id]
+		for i := 0; i < len(v.Segs) && v.Patchy; i++ {
+			lane := v.Segs[i].Lane
+			c.Crossings(v.Segs[i], func(block int, in, _ bool) {
+				for _, p := range c.Func.Blocks[block].Preds {
+					if in && !v.Covers(lane, c.Blocks[p].Last()) {
+						undefined[p] = append(undefined[p], Lane{ID(id), lane})
+					}
 				}
-			}
+			})
 		}
 	}
 	return undefined

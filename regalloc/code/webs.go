@@ -103,7 +103,7 @@ func (w *Webs) Regroup(c *Code, members []Member, all []Value) ([]Value, error) 
 	for i, x := range webs {
 		old := &c.Values[x.old]
 		values[i] = Value{Segs: segs[:0:x.segs], Refs: refs[:0:x.refs], Rule: AnyOf(c.Banks), Width: x.hi - x.lo + 1,
-			Role: old.Role, Shared: old.Shared, Reg: old.Reg, RegLane: old.RegLane + x.lo}
+			Role: old.Role, Patchy: old.Patchy, Shared: old.Shared, Reg: old.Reg, RegLane: old.RegLane + x.lo}
 		if x.refs == 0 {
 			values[i].Rule.Banks = c.Banks.First().Set()
 		}

@@ -24,6 +24,8 @@ type rewriter struct {
 	slots     []mir.StackObject
 	nextSlot  int
 
+	liveIn, liveOut []isa.UnitSet // of each block
+
 	out      []*mir.Instr // every block's new instructions, end to end
 	instrs   []mir.Instr  // slabs
 	operands []mir.Operand
@@ -37,8 +39,6 @@ type side struct {
 	spare     int // the id of the slot for breaking cycles, or None
 	step      int32
 	transfers []*code.Ref
-	liveIns   [][]code.Lane
-	undefined [][]code.Lane
 	moves     []move
 	byReg     map[mir.VReg][]code.ID // for debug values
 }
@@ -52,14 +52,15 @@ func Apply(scalar, vector *regalloc.Result, pinned bool) (*mir.Func, trace.Summa
 		w.renamable = mir.Renamable
 	}
 	for i, r := range [...]*regalloc.Result{scalar, vector} {
-		s := &side{Code: r.Code, firstSlot: w.nextSlot, slotSizes: r.StackSlots, spare: code.None, transfers: r.Code.Transfers(), liveIns: r.Code.LiveIns()}
-		s.undefined, w.sides[i] = s.Undefined(s.liveIns), s
+		s := &side{Code: r.Code, firstSlot: w.nextSlot, slotSizes: r.StackSlots, spare: code.None, transfers: r.Code.Transfers()}
+		w.sides[i] = s
 		s.AddNamed(&w.named)
 		for _, size := range r.StackSlots {
 			w.addSlot(s, size)
 		}
 	}
 	firstOperand := code.FirstOperands(f)
+	w.measureBoundaries()
 	w.setLiveIns()
 	for _, b := range scalar.Code.Graph.Order {
 		w.block(f.Blocks[b], firstOperand[b])
@@ -93,7 +94,7 @@ func (w *rewriter) block(b *mir.Block, operand int32) {
 			}
 		}
 		if at == terminators {
-			w.defineUndefined(b)
+			w.defineUndefined(b, terminators)
 		}
 		if at == len(b.Instrs) {
 			break
@@ -134,7 +135,7 @@ func (w *rewriter) advance(s *side, b *mir.Block, at int) (own *code.Step, repla
 
 // clone is Instr.Clone from slabs.
 func (w *rewriter) clone(in *mir.Instr) *mir.Instr {
-	batch := min(cap(w.out), 1024)
+	batch := min(max(cap(w.out)-len(w.out), 16), 256)
 	if len(w.instrs) == 0 {
 		w.instrs = make([]mir.Instr, batch)
 	}
