@@ -155,7 +155,7 @@ func (m *textMap) row(n int) {
 	}
 	switch {
 	case m.perLine > 1:
-		code = m.paint(faint, fmt.Sprintf("%s, %s", m.story.Blocks[row.Block].Name, count(end-first, "line")))
+		code = m.paint(faint, count(end-first, "line")+", from "+m.story.Blocks[row.Block].Name)
 	case row.IsLabel:
 		code = m.paint(bold, row.Text)
 	}

@@ -94,7 +94,7 @@ const ui = {
     $("spacer").style.height = Math.max(0, Math.floor(model.rows.length * this.rowHeight - room)) + "px";
     this.scroll = scroller.scrollTop;
     const width = scroller.clientWidth;
-    this.listingWidth = this.overview ? 200 : Math.max(Math.min(this.textWidth, width * 0.4), Math.min(this.textWidth + 110, width - map.appetite(this.view)));
+    this.listingWidth = this.overview ? 230 : Math.max(Math.min(this.textWidth, width * 0.46), Math.min(this.textWidth + 110, width - map.appetite(this.view)));
     map.draw(this);
     showListing(this, map.firstRow, map.endRow);
     const inSight = [...this.litRows].find(row => row >= map.firstRow && row < map.endRow);

@@ -2,6 +2,7 @@
 // live ranges, the registers, the spill area and the pressure.
 
 const HEADER = 56, GUTTER = 18, PRESSURE_WIDTH = 80, WIDEST_COLUMN = 34, MOST_RANGES = 40;
+const THEME = "paper panel rule ink faint accent glow good warn bad exec sealed saturation fill-light edge-light sans mono".split(" ");
 
 const hueOf = v => Math.round(215 + v.hue * 137.5) % 360;
 
@@ -91,8 +92,7 @@ class RegisterMap {
     Object.assign(canvas, {width: this.width * ratio, height: this.height * ratio});
     Object.assign(canvas.style, {width: this.width + "px", height: this.height + "px"});
     pen.scale(ratio, ratio);
-    this.theme = Object.fromEntries(["paper", "panel", "rule", "ink", "faint", "accent", "glow", "good", "warn", "bad", "exec", "sealed", "fill-light", "edge-light", "sans", "mono"]
-      .map(name => [name, css.getPropertyValue("--" + name)]));
+    this.theme = Object.fromEntries(THEME.map(name => [name, css.getPropertyValue("--" + name)]));
     this.firstRow = Math.floor(ui.scroll / ui.rowHeight);
     this.endRow = Math.min(this.model.rows.length, Math.ceil((ui.scroll + this.height) / ui.rowHeight));
     this.bottom = Math.min(this.height, this.y(this.model.rows.length * TICKS));
@@ -185,7 +185,8 @@ class RegisterMap {
   // Draws each lane of a value at the x that xOfLane gives.
   drawBars(v, xOfLane, width, {look, outline, label}) {
     const {pen, theme} = this, inset = width > 12 ? 2 : width > 4 ? 0.5 : 0, hue = hueOf(v);
-    const color = `hsl(${hue} ${v.family[0] === "$" ? 6 : 70}% ${theme["fill-light"]})`, edge = `hsl(${hue} ${v.family[0] === "$" ? 6 : 55}% ${theme["edge-light"]})`;
+    const saturation = v.family[0] === "$" ? "0%" : theme.saturation; // physical registers are grey
+    const color = `hsl(${hue} ${saturation} ${theme["fill-light"]})`, edge = `hsl(${hue} ${saturation} ${theme["edge-light"]})`;
     let tallest;
     for (const span of v.spans) {
       const y = Math.max(HEADER - 5, this.y(span.from)), end = Math.min(this.height + 5, this.y(span.to));

@@ -59,7 +59,9 @@ function showListing(ui, firstRow, endRow) {
   let free = -Infinity;
   for (let i = firstRow; i < endRow; i++) {
     const row = ui.model.rows[i], top = i * ui.rowHeight - ui.scroll;
-    if (brief && (!row.label || top < free)) continue;
+    // The overview shows the labels that fit, and now and then a line between them.
+    const toNextLabel = ((ui.model.blocks[row.block + 1]?.row ?? Infinity) - i) * ui.rowHeight;
+    if (brief && (row.label ? top < free : top < free + 2 * height || toNextLabel < height)) continue;
     free = top + height;
     const node = el("div", {className: "row", title: row.source ?? "", onclick: () => ui.select({row: i})});
     if (row.label) node.append(row.text);
@@ -81,7 +83,9 @@ function splitMinor(text) {
 
 function rowText(ui, row, index) {
   if (!ui.allocated) {
-    const [major, minor] = splitMinor(row.text.slice(0, 400));
+    // Where room is short, classes and flags give way to operands. A click shows them.
+    const [whole, minor] = splitMinor(row.text.slice(0, 400)), noise = /(?<=%[\w.]+):\w+|\b(nofpexcept|nnan|ninf|nsz|arcp|contract|afn|reassoc|nuw|nsw|killed) /g;
+    const major = ui.textWidth > ui.listingWidth + 60 && /^[^;"]*$/.test(whole) ? whole.replace(noise, "") : whole;
     return [...withNames(ui, major, index), el("span", {className: "minor"}, minor)];
   }
   const after = (row.after ?? []).slice(0, 4).map(text => splitMinor(text)[0].replace(/\b(renamable|killed) /g, ""));
@@ -153,7 +157,7 @@ function showSteps(ui) {
 // Draws the blocks near the current one: jumps forward bend right, and loops bend left.
 function showFlow(ui, current) {
   const {blocks} = ui.model, first = Math.max(0, current - 30), near = blocks.slice(first, current + 31);
-  const left = 62, width = 166, gap = 18, boxes = [], nodes = [];
+  const left = 56, width = 160, gap = 18, boxes = [], nodes = [];
   let y = 8;
   near.forEach((block, i) => {
     const exec = block.exec.slice(0, 3).map(op => "exec ← " + op.replace(/_B(32|64)|_term/g, "").slice(0, 19)), height = 22 + 13 * exec.length;
@@ -168,7 +172,7 @@ function showFlow(ui, current) {
   near.forEach((block, i) => {
     for (const k of block.succs.map(succ => succ - first)) {
       const from = boxes[i].bottom, to = boxes[k]?.top ?? (k < 0 ? -gap : y + gap), x = k > i ? left + width : left;
-      const bend = x + (k > i ? 1 : -1) * Math.min(74, 22 + 9 * Math.abs(k - i));
+      const bend = x + (k > i ? 1 : -1) * Math.min(68, 22 + 9 * Math.abs(k - i));
       const d = k === i + 1 ? `M${left + width / 2} ${from}V${to}` : `M${x} ${from - 6}C${bend} ${from - 6} ${bend} ${to + 6} ${x} ${to + 6}`;
       nodes.push(svg("path", {d, class: k > i ? "" : "back", "marker-end": "url(#arrow)"}));
     }

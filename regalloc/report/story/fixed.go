@@ -66,8 +66,6 @@ func (t *teller) addFixed() {
 	}
 	for i := range t.Values {
 		if v := &t.Values[i]; v.Fixed && v.View == t.view {
-			slices.Sort(v.Rows)
-			v.Rows = slices.Compact(v.Rows)
 			t.holdBack(i)
 		}
 	}

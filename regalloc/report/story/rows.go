@@ -15,6 +15,7 @@ import (
 // A layout finds the row for an instruction of any stage of the pipeline. An
 // instruction that a pass made has the line of the one that it was made for.
 type layout struct {
+	origin      map[int32]int // by line, in whichever block
 	byLine      map[blockLine]int
 	byInstr     map[*mir.Instr]int // only those of the input
 	first, last []int              // the rows of each block, by its index in the function
@@ -29,7 +30,8 @@ type blockLine struct {
 // layOut fills the rows and blocks of s.
 func (s *Story) layOut(f *trace.Function, g *cfg.Graph) *layout {
 	blocks, file := f.Before.Blocks, f.Locate(nil).File
-	l := &layout{byLine: make(map[blockLine]int, f.Before.NumInstrs()), byInstr: make(map[*mir.Instr]int, f.Before.NumInstrs()),
+	l := &layout{origin: make(map[int32]int, f.Before.NumInstrs()),
+		byLine: make(map[blockLine]int, f.Before.NumInstrs()), byInstr: make(map[*mir.Instr]int, f.Before.NumInstrs()),
 		first: make([]int, len(blocks)), last: make([]int, len(blocks))}
 	open, position := cfg.New(f.Before).OpenGaps(), make([]int, len(blocks))
 	for n, index := range g.Order {
@@ -44,7 +46,7 @@ func (s *Story) layOut(f *trace.Function, g *cfg.Graph) *layout {
 		}
 		s.Rows = append(s.Rows, Row{Text: block.Name + ":", Block: n, IsLabel: true, where: "the start of " + block.Name})
 		for i, in := range b.Instrs {
-			row := Row{Text: shown(f.Before, in), Block: n}
+			row := Row{Text: shown(f.Before, in), Block: n, isPHI: in.Op.Name == "PHI"}
 			if row.Text == "" {
 				continue
 			}
@@ -59,8 +61,9 @@ func (s *Story) layOut(f *trace.Function, g *cfg.Graph) *layout {
 			if row.Exec = in.WritesExec(); row.Exec {
 				block.Exec = append(block.Exec, in.Op.Name)
 			}
-			row.Sealed = !open[index][i] && in.Op.Name != "PHI" && in.Op != mir.Comment
+			row.Sealed = !open[index][i] && !row.isPHI && in.Op != mir.Comment
 			l.byLine[blockLine{index, in.Line}], l.byInstr[in] = len(s.Rows), len(s.Rows)
+			l.origin[in.Line] = len(s.Rows)
 			s.Rows = append(s.Rows, row)
 		}
 		l.first[index], l.last[index] = block.Row, len(s.Rows)-1

@@ -40,6 +40,10 @@ func newTeller(s *Story, f *trace.Function, scan *trace.Scan, view int, rows *la
 	t.addBanks()
 	t.addFixed()
 	t.addValues()
+	for i := range s.Values {
+		slices.Sort(s.Values[i].Rows)
+		s.Values[i].Rows = slices.Compact(s.Values[i].Rows)
+	}
 	t.layOutStack()
 	t.places = s.PlacesAfter(0)
 	return t
@@ -215,7 +219,7 @@ func (t *teller) tellSpill(id code.ID) {
 	first, last := v.life()
 	for _, b := range t.Views[t.view].Banks {
 		if top := peak(b.Demand, first, last); b.Demand[top] > b.Pressure[top] {
-			text += fmt.Sprintf(" In between, %s needs %s and has room for %d.", t.Rows[top].where, count(int(b.Demand[top]), b.Name), b.Pressure[top])
+			text += fmt.Sprintf(" In between, %s would need %s; spilling leaves %d.", t.Rows[top].where, count(int(b.Demand[top]), b.Name), b.Pressure[top])
 			break
 		}
 	}

@@ -46,6 +46,7 @@ type Row struct {
 	Sealed  bool     `json:"sealed,omitempty"` // no vector code may be inserted before it
 
 	where string // "line 7"
+	isPHI bool
 }
 
 // A Block is a node of the control-flow graph.
@@ -179,7 +180,8 @@ func New(f *trace.Function) *Story {
 		return nil
 	}
 	scalar, vector := &f.Scans[0], &f.Scans[1]
-	s := &Story{Values: []Value{}, Steps: []Step{}, Hints: make([]Hint, len(f.Hints))}
+	s := &Story{Values: make([]Value, 0, len(scalar.Code.Values)+len(vector.Code.Values)+len(f.Hints)),
+		Steps: make([]Step, 0, len(scalar.Decisions)+len(vector.Decisions)+2*len(f.Hints)), Hints: make([]Hint, len(f.Hints))}
 	rows := s.layOut(f, vector.Code.Graph)
 	for i, v := range f.Hints {
 		s.Hints[i] = Hint{Row: rows.byInstr[v.Instr], Path: make([]int, len(v.Path))}

@@ -133,6 +133,9 @@ func TestValuesHaveTheNamesOfTheInput(t *testing.T) {
 	assert.True(t, acc.Fixed)
 	assert.Equal(t, 0, acc.Hint)
 	assert.Subset(t, acc.Aliases, []string{"%init", "%sum"})
+	for _, row := range acc.Rows {
+		assert.Regexp(t, `%(init|acc|sum)\b`, s.Rows[row].Text)
+	}
 	for _, v := range s.Values {
 		assert.NotRegexp(t, `^%\d`, v.Name, "a register that a pass made is shown")
 	}
@@ -152,7 +155,7 @@ func TestValuesHaveTheNamesOfTheInput(t *testing.T) {
 
 func TestSpillsAndConstantsAreSteps(t *testing.T) {
 	s := story.New(allocate(t, lesson(t, "spilling"), within(3, 0)))
-	assert.Contains(t, s.Sentences(), "Spilled %late: stored before line 8, reloaded before line 12. In between, line 9 needs 4 VGPRs and has room for 3.")
+	assert.Contains(t, s.Sentences(), "Spilled %late: stored before line 8, reloaded before line 12. In between, line 9 would need 4 VGPRs; spilling leaves 3.")
 	assert.Contains(t, s.PlacesAfter(len(s.Steps)), story.Memory)
 
 	constant := strings.Replace(lesson(t, "spilling"), "DS_READ_B32_gfx9 %a, 0, 0,", "V_MOV_B32_e32 77,", 1)

@@ -112,7 +112,14 @@ func (n *names) christen(v *Value, family string, whole int) {
 
 // mention notes that a ref reads or writes v.
 func (t *teller) mention(v *Value, r *code.Ref) {
-	if row := t.rowAt(r.Slot); !r.Is(code.Undefines) && (len(v.Rows) == 0 || v.Rows[len(v.Rows)-1] != row) {
+	row := t.rowAt(r.Slot)
+	// A copy made for a PHI is told at the PHI, and not where it runs.
+	if step := &t.c.Steps[r.Slot.Step()]; !step.Added && !r.Is(code.Transfer) {
+		if origin, ok := t.layout.origin[t.c.Func.Blocks[step.Block].Instrs[step.At].Line]; ok && t.Rows[origin].isPHI {
+			row = origin
+		}
+	}
+	if !r.Is(code.Undefines) {
 		v.Rows = append(v.Rows, row)
 	}
 	if o := t.names.operand(t.c, r); o != nil && o.Kind == mir.Virtual {
