@@ -8,12 +8,10 @@ import (
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
-var tWork, tWorkBase = Tune("W", 8), Tune("WB", 5000)
-
 // compact lowers the highest register in use, one register at a time, until
 // it reaches the peak pressure or runs out of its allowance of work.
 func (s *scan) compact() {
-	s.allowance = s.work + tWorkBase + tWork*len(s.c.Steps)
+	s.allow(compactEffort)
 	for bank := range isa.Bank(isa.NumBanks) {
 		if !s.c.Banks.Has(bank) || bank == isa.SGPR {
 			continue
@@ -22,7 +20,7 @@ func (s *scan) compact() {
 		for s.top[bank] > max(s.floor[bank], s.fixedTop[bank]) {
 			// A register is worth a move or two only if it leads to another wave.
 			worthMoves := s.gainsWaves(s.top)
-			if !s.trial(func() bool { return s.vacateTop(bank) && (worthMoves || s.saved >= -float32(tLoss)) }) {
+			if !s.trial(func() bool { return s.vacateTop(bank) && (worthMoves || s.saved >= 0) }) {
 				break
 			}
 			s.top = s.highest()

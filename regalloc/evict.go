@@ -11,14 +11,12 @@ import (
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
-var tShuffle, tMem = Tune("SH", 3), Tune("MEM", 4)
-
 // makeRoom deals with a value that found no free register, and returns the
 // values that now need one. It ends because a value displaces only lighter
 // ones, and because the parts of a split value are smaller.
 func (s *scan) makeRoom(id code.ID) ([]code.ID, error) {
-	// Often the others need only change places.
-	if !s.opt.Textbook && s.work <= s.allowance && s.trial(func() bool { return s.resettle([]code.ID{id}, tShuffle) }) {
+	const longestChain = 3 // often the others need only change places
+	if !s.opt.Textbook && s.work <= s.allowance && s.trial(func() bool { return s.resettle([]code.ID{id}, longestChain) }) {
 		return nil, nil
 	}
 	if s.opt.Squeeze && s.work > 2*s.allowance {
@@ -130,7 +128,7 @@ func (s *scan) evictionPrice(by, victim code.ID) (float32, bool) {
 	case s.onTrial:
 		// The victim must find another whole register. One that has already evicted
 		// costs more each time, which keeps the search from going in circles.
-		return float32(int32(v.Width)*(1+2*n.evictions)) + float32(Tsav)*min(s.savings(v), 8), true
+		return float32(int32(v.Width)*(1+2*n.evictions)) + 4*min(s.savings(v), 8), true
 	case n.tight:
 		return 1e15 * float32(1+n.evictions), s.notes[by].tight && s.notes[by].evictions < mostEvictions
 	}

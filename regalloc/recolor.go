@@ -58,13 +58,11 @@ func (s *scan) savings(v *code.Value) (total float32) {
 	return total
 }
 
-var tRW, tRWB, tRC = Tune("RW", 4), Tune("RWB", 3000), Tune("RC", 6)
-
 // recolor takes the copies that remain, hottest first, and tries to move one
 // end to the other's register, shifting the values that are there. It keeps a
 // change only if fewer moves run. The caller sets the limits.
 func (s *scan) recolor() {
-	s.allowance = s.work + tRWB + tRW*len(s.c.Steps)
+	s.allow(recolorEffort)
 	for _, dst := range s.copies() {
 		for _, r := range [...]*code.Ref{dst, &s.c.Refs[dst.Partner]} {
 			base, ok := s.wish(r)
@@ -94,7 +92,8 @@ func (s *scan) move(id code.ID, base isa.Unit) bool {
 	s.assign(id, base, trace.CopyPartner)
 	s.anchor = id
 	defer func() { s.anchor = code.Fixed }()
-	return s.resettle(victims, tRC)
+	const longestChain = 4
+	return s.resettle(victims, longestChain)
 }
 
 // totalSavings is how many moves the current arrangement spares.

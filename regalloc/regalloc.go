@@ -54,6 +54,11 @@ type Result struct {
 // If the operands of one instruction cannot all be given registers, the error
 // is a *mir.Error.
 func Allocate(c *code.Code, opt Options) (*Result, error) {
+	if c.Banks == isa.Vector && !opt.Textbook && !opt.Squeeze && len(c.Calls) == 0 {
+		if err := spill.DelayConstants(c); err != nil {
+			return nil, err
+		}
+	}
 	for _, pool := range pools(c, opt.Limit) {
 		pool.ConstantsOnly = opt.Squeeze
 		if err := spill.Relieve(c, pool); err != nil {

@@ -8,27 +8,25 @@ import (
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
-var tRS, tRO = Tune("RS", 4), Tune("RO", 2)
-
 // rescan starts again in other orders, and keeps the arrangement that ends
 // lowest. No one order suits every function. Within an order, the value that
 // did not fit goes first the next time.
 func (s *scan) rescan() {
-	const bank = isa.VGPR
+	const bank, tries = isa.VGPR, 4
 	if s.c.Banks != isa.Vector || s.top[bank] <= s.floor[bank] || s.floor[bank] > bankSize {
 		return
 	}
 	best, bestTop, log, bestSaved := s.homes(), s.top, s.log, s.totalSavings()
-	for by := range ordering(tRO) {
+	for _, by := range [...]ordering{widestFirst, tuplesFirst} {
 		order := s.order(by)
-		for try := 0; try < tRS && bestTop[bank] > s.floor[bank]; try++ {
+		for try := 0; try < tries && bestTop[bank] > s.floor[bank]; try++ {
 			s.limit = bestTop
 			s.limit[bank]--
 			s.restart()
 			s.placeBesideFixed()
 			stuck := slices.IndexFunc(order, func(id code.ID) bool { return s.value(id).Home.Kind == code.Nowhere && !s.place(id) })
 			if stuck < 0 {
-				if saved := s.totalSavings(); saved < bestSaved-float32(tLoss) && !s.gainsWaves(bestTop) {
+				if saved := s.totalSavings(); saved < bestSaved && !s.gainsWaves(bestTop) {
 					break
 				}
 				best, bestTop, log = s.homes(), s.top, s.log

@@ -50,7 +50,7 @@ func (s *scan) run() error {
 	if err := s.placeWholeWave(); err != nil {
 		return err
 	}
-	s.allowance = tSWB + tSW*len(s.c.Steps)
+	s.allow(scanEffort)
 	if !s.opt.Textbook {
 		s.placeBesideFixed()
 		s.placeRarelyUsed()

@@ -46,12 +46,13 @@ func (s *scan) splitToFit(id code.ID) (rest []code.ID, ok bool, err error) {
 		gaps = s.gapsAroundConflicts(v, base)
 	}
 	const fits, clashes = 0, 1
+	const movesPerAccess = 4 // beyond that, memory is cheaper than moving about
 	cut := s.c.Cut(id, gaps)
 	cut.Mark(clashes, func(seg code.Segment) bool {
 		_, busy := s.grid.firstBusy(base+isa.Unit(seg.Lane), seg)
 		return busy
 	})
-	if !cut.Has(fits) || !s.opt.Squeeze && cut.Traffic() > float32(tMem)*s.traffic(v) {
+	if !cut.Has(fits) || !s.opt.Squeeze && cut.Traffic() > movesPerAccess*s.traffic(v) {
 		return nil, false, nil
 	}
 	parts, err := s.finishCut(id, cut)

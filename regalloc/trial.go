@@ -8,6 +8,19 @@ import (
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
+// An effort bounds a search, in windows and holds looked at. Counting them, not
+// the time, keeps the result repeatable.
+type effort struct{ base, perStep int }
+
+var (
+	scanEffort    = effort{5000, 16}
+	compactEffort = effort{1500, 2}
+	recolorEffort = effort{2000, 2}
+)
+
+// allow starts a search.
+func (s *scan) allow(e effort) { s.allowance = s.work + e.base + e.perStep*len(s.c.Steps) }
+
 // A change is a value and the home that it had.
 type change struct {
 	id  code.ID

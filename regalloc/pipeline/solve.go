@@ -169,7 +169,7 @@ func (j *job) finish(s *solution) *mir.Func {
 }
 
 func (s *solution) rewrite() (*mir.Func, trace.Summary) {
-	after, summary := rewrite.Apply(s.scalar, s.vector, len(s.request.Pins) > 0 || regalloc.Tune("REN", 1) == 0)
+	after, summary := rewrite.Apply(s.scalar, s.vector)
 	summary.Used = s.used()
 	summary.Occupancy = s.limits.Occupancy(summary.Used)
 	return after, summary

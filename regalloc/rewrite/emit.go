@@ -42,11 +42,7 @@ func (w *rewriter) emit(origin *mir.Instr, text string, regs ...isa.Reg) {
 
 func (w *rewriter) fill(in *mir.Instr, regs ...isa.Reg) {
 	for i, reg := range regs {
-		flags := w.renamable
-		if w.named.Has(reg.Base) || w.named.Has(reg.End()-1) {
-			flags = 0 // it may be an argument or a result, which must stay where it is
-		}
-		in.SetReg(i, mir.PhysicalOperand(reg, flags))
+		in.SetReg(i, mir.PhysicalOperand(reg, 0))
 	}
 	w.out = append(w.out, in)
 }

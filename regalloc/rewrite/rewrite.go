@@ -16,13 +16,11 @@ import (
 
 // A rewriter builds the allocated function.
 type rewriter struct {
-	f         *mir.Func
-	sides     [2]*side
-	renamable mir.Flags
-	named     isa.UnitSet // by the input
-	summary   trace.Summary
-	slots     []mir.StackObject
-	nextSlot  int
+	f        *mir.Func
+	sides    [2]*side
+	summary  trace.Summary
+	slots    []mir.StackObject
+	nextSlot int
 
 	liveIn, liveOut []isa.UnitSet // of each block
 
@@ -43,18 +41,14 @@ type side struct {
 	byReg     map[mir.VReg][]code.ID // for debug values
 }
 
-// Apply returns the allocated function. With pinned set, llc is told to leave
-// every register as it is.
-func Apply(scalar, vector *regalloc.Result, pinned bool) (*mir.Func, trace.Summary) {
+// Apply returns the allocated function. No register in it is marked renamable,
+// so llc leaves each as it is.
+func Apply(scalar, vector *regalloc.Result) (*mir.Func, trace.Summary) {
 	f := scalar.Code.Func.Clone()
 	w := &rewriter{f: f, nextSlot: f.NextStackID(), out: make([]*mir.Instr, 0, f.NumInstrs()+16)}
-	if !pinned && len(scalar.StackSlots) == 0 && !scalar.MayNeedSpareSlot {
-		w.renamable = mir.Renamable
-	}
 	for i, r := range [...]*regalloc.Result{scalar, vector} {
 		s := &side{Code: r.Code, firstSlot: w.nextSlot, slotSizes: r.StackSlots, spare: code.None, transfers: r.Code.Transfers()}
 		w.sides[i] = s
-		s.AddNamed(&w.named)
 		for _, size := range r.StackSlots {
 			w.addSlot(s, size)
 		}
@@ -172,13 +166,11 @@ func (w *rewriter) instr(b *mir.Block, in *mir.Instr, first int32, steps [2]*cod
 			if !r.Is(code.Def) && r.Unread == 1<<r.Width-1 && !o.Is(mir.Internal) {
 				flags |= mir.Undef
 			}
-			switch {
-			case r.Is(code.Named) && (!o.Is(mir.Killed) || !reg.Base.General()):
-				continue
-			case r.Is(code.Named):
+			if r.Is(code.Named) {
+				if !o.Is(mir.Killed) || !reg.Base.General() {
+					continue
+				}
 				reg = o.Phys // its kill may be stale now
-			case s.Values[r.Value].Role != code.WholeWave:
-				flags |= w.renamable
 			}
 			if in.Op.Is(isa.Terminator) && n == 1 && r.Partner == code.None && w.endsAt(s, b, r, reg) {
 				flags |= mir.Killed

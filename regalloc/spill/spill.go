@@ -11,6 +11,7 @@
 //	walk.go      what is resident at each step
 //	loops.go     what is resident when a loop starts
 //	stores.go    where a dropped lane is saved
+//	constants.go which constants to make late even when everything fits
 package spill
 
 import (
@@ -27,6 +28,7 @@ type Pool struct {
 	Registers isa.UnitSet
 	// ConstantsOnly limits the relief to what rematerialisation can give.
 	ConstantsOnly bool
+	only          map[code.Lane]bool // if set, no other lane may be dropped
 }
 
 // A lane is one 32-bit part of a value in the pool.
@@ -122,7 +124,7 @@ func (s *spiller) numberLanes(pool Pool) {
 		for n := range v.Width {
 			l := lane{Lane: code.Lane{Value: id, Lane: n}}
 			l.constant, l.isConstant = constants.Of(l.Lane, v.Rule.Banks)
-			l.stays = pool.ConstantsOnly && !l.isConstant
+			l.stays = pool.ConstantsOnly && !l.isConstant || pool.only != nil && !pool.only[l.Lane]
 			s.lanes = append(s.lanes, l)
 		}
 	}

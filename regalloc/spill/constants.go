@@ -1,0 +1,71 @@
+package spill
+
+import (
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/code"
+)
+
+// DelayConstants lowers the peak VGPR pressure by making constants where they
+// are read instead of holding them. It touches only those that have few readers
+// and none in a loop, so it costs next to nothing.
+func DelayConstants(c *code.Code) error {
+	var pressure []int32
+	var cheap map[code.Lane]bool
+	for i := range c.Steps {
+		if step := &c.Steps[i]; step.Kind == code.Constant {
+			r := &c.Refs[step.Lo]
+			if l := (code.Lane{Value: r.Value, Lane: r.Lane}); r.Value != code.Fixed && !cheap[l] && isCheapToRemake(c, l) {
+				if cheap == nil {
+					cheap, pressure = map[code.Lane]bool{}, c.BankPressure(isa.VGPR)
+				}
+				cheap[l] = true
+			}
+		}
+	}
+	if cheap == nil {
+		return nil
+	}
+	peak := slices.Max(pressure)
+	for l := range cheap {
+		for _, seg := range c.Values[l.Value].Segs {
+			for at := seg.Start + 1; at < seg.End-1 && seg.Lane == l.Lane; at++ {
+				pressure[at]--
+			}
+		}
+	}
+	lower := slices.Max(pressure)
+	const worthwhile = 30 // a saving of less than one register in so many is not
+	if worthwhile*(peak-lower) < peak || int(peak) > c.File.Limits.Max[isa.VGPR] {
+		return nil
+	}
+	pool := Pool{Banks: isa.VGPR.Set(), ConstantsOnly: true, only: cheap}
+	if c.File.Limits.Max[isa.AGPR] > 0 {
+		pool.Banks = isa.Vector
+	}
+	for n := range int(lower) {
+		pool.Registers.Add(isa.VGPR.Unit(n))
+	}
+	return Relieve(c, pool)
+}
+
+func isCheapToRemake(c *code.Code, l code.Lane) bool {
+	const mostReaders = 4
+	reads, writes := 0, 0
+	for _, ref := range c.Values[l.Value].Refs {
+		switch r := &c.Refs[ref]; {
+		case l.Lane < r.Lane || l.Lane >= r.Lane+int16(r.Width):
+		case r.Is(code.Def):
+			writes++
+		case c.FrequencyOf(r) > 1:
+			return false
+		default:
+			reads++
+		}
+		if writes > 1 || reads > mostReaders {
+			return false
+		}
+	}
+	return true
+}
