@@ -1,0 +1,139 @@
+// Mirra-compare measures mirra against LLVM's greedy allocator on folders of MIR:
+//
+//	mirra-compare [-speed] PATH...
+//
+// llc finishes both allocations, and the figures come from the two assemblies.
+// docs/commands.md defines each figure.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mirra-project/mirra/cmd/internal/llvm"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	status := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(status)
+}
+
+// A comparison is one run of the program.
+type comparison struct {
+	mirra, llc string // the programs' paths
+	cpu        string
+	speed      bool
+	runs, jobs int
+	worst      int
+	temp       string
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	var c comparison
+	flags := flag.NewFlagSet("mirra-compare", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.StringVar(&c.mirra, "mirra", "mirra", "the `PROGRAM` to measure")
+	flags.StringVar(&c.cpu, "mcpu", "", "the `TARGET` of files that name none")
+	flags.BoolVar(&c.speed, "speed", false, "also measure time and memory, one run at a time; needs GNU time")
+	flags.IntVar(&c.runs, "runs", 3, "take the median time of `N` runs")
+	flags.IntVar(&c.jobs, "j", runtime.GOMAXPROCS(0), "compile `N` files at once")
+	flags.IntVar(&c.worst, "worst", 3, "list the `N` worst functions for each figure")
+	flags.Usage = func() {
+		fmt.Fprint(stderr, "Usage: mirra-compare [flags] PATH...\n\n"+
+			"Compares mirra with LLVM 22's allocator on each .mir file under the paths.\n"+
+			"Make such a file with: llc -stop-before=greedy kernel.ll -o kernel.mir\n\n")
+		flags.PrintDefaults()
+	}
+	switch err := flags.Parse(args); {
+	case errors.Is(err, flag.ErrHelp):
+		return 0
+	case err != nil:
+		return 2
+	case flags.NArg() == 0 || c.runs < 1 || c.jobs < 1 || c.worst < 0:
+		flags.Usage()
+		return 2
+	}
+	if err := c.compare(ctx, flags.Args(), stdout); err != nil {
+		fmt.Fprintln(stderr, "mirra-compare: error:", err)
+		return 1
+	}
+	return 0
+}
+
+func (c *comparison) compare(ctx context.Context, roots []string, out io.Writer) error {
+	files, err := findFiles(roots)
+	if err != nil {
+		return err
+	}
+	if c.llc, err = new(llvm.Tools).Find(ctx, "llc"); err != nil {
+		return err
+	}
+	if c.mirra, err = exec.LookPath(c.mirra); err != nil {
+		return fmt.Errorf("%w; install mirra, or name it with -mirra", err)
+	}
+	if c.temp, err = os.MkdirTemp("", "mirra-compare"); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(c.temp) }()
+
+	var workers errgroup.Group
+	workers.SetLimit(c.jobs)
+	for _, f := range files {
+		workers.Go(func() error {
+			f.refusal = c.measureCode(ctx, f)
+			return ctx.Err()
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return err
+	}
+	refused := 0
+	for _, f := range files {
+		if f.refusal != nil {
+			refused++
+		} else if c.speed {
+			if f.speed, err = c.measureSpeed(ctx, f); err != nil {
+				return fmt.Errorf("timing %s: %w", f.path, err)
+			}
+		}
+	}
+	if err := c.report(out, files); err != nil || refused == 0 {
+		return err
+	}
+	return fmt.Errorf("%d of %d files were refused, and are in no figure", refused, len(files))
+}
+
+// findFiles returns each root that is a file, and the .mir files under the others.
+func findFiles(roots []string) (files []*file, err error) {
+	for _, root := range roots {
+		if info, err := os.Stat(root); err == nil && info.IsDir() {
+			root += string(os.PathSeparator) // so that the walk enters a link to a folder
+		}
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && (path == root || filepath.Ext(path) == ".mir") {
+				files = append(files, &file{path: path})
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(files) == 0 {
+		return nil, errors.New("found no .mir file")
+	}
+	return files, nil
+}
