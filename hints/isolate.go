@@ -32,6 +32,7 @@ type Pin struct {
 // even outside SSA, and propagation is the removal of the two copies.
 func Isolate(f *mir.Func, hints []Hint) (*mir.Func, []Pin) {
 	f = f.Clone()
+	fillEmptySources(f, hints)
 	x := &isolator{f: f, pins: make([]Pin, len(hints)), pinOf: make(map[*mir.Instr]int32, len(hints)), firstLane: make([]int32, len(f.Regs))}
 	x.holder, x.needed = make([]int32, 1), neededRegisters(f)
 	for i, h := range hints {

@@ -18,7 +18,11 @@ type Attachment struct {
 
 // Spell returns the registers that a's value should have.
 func (a Attachment) Spell(f *mir.Func) string {
-	return a.Hint.Bank.Spell(a.Hint.Register+a.Offset, f.Regs[a.Reg].Class.Width)
+	bank, class := a.Hint.Bank, f.Regs[a.Reg].Class
+	if a.Via != nil && class.Banks != 0 && !class.Banks.Has(bank) { // the patch keeps only the number
+		bank = class.Banks.First()
+	}
+	return bank.Spell(a.Hint.Register+a.Offset, class.Width)
 }
 
 // Link names the kind of a's last link: "COPY", "PHI", "tied operand"...
@@ -97,6 +101,12 @@ func findLinks(f *mir.Func) [][]link {
 	return links
 }
 
+// DroppedByPatch reports whether the LLVM patch loses h during instruction
+// selection, for want of a pseudo of its width.
+func (h Hint) DroppedByPatch() bool { return !patchHasPseudo(h.Width) }
+
+func patchHasPseudo(width int) bool { return width <= 16 && width&(width-1) == 0 }
+
 // PropagateAsPatch attaches hints as the LLVM patch does, flaws included: a
 // pseudo overwrites the hints of its source and result, and its hint then flows
 // forwards only, unshifted, into any bank, and not through PHIs or ties.
@@ -116,6 +126,9 @@ func PropagateAsPatch(f *mir.Func, hints []Hint) []Attachment {
 	visited := make([]*Hint, len(f.Regs))
 	for i := range hints {
 		h := &hints[i]
+		if h.DroppedByPatch() {
+			continue
+		}
 		dst, src := &h.Instr.Ops[0], &h.Instr.Ops[1]
 		if src.Kind == mir.Virtual {
 			attached[src.VReg()] = Attachment{Reg: src.VReg(), Hint: h, Via: h.Instr, From: dst.VReg()}
@@ -126,7 +139,7 @@ func PropagateAsPatch(f *mir.Func, hints []Hint) []Attachment {
 		attached[dst.VReg()], visited[dst.VReg()] = Attachment{Reg: dst.VReg(), Hint: h}, h
 		for work := []mir.VReg{dst.VReg()}; len(work) > 0; work = work[1:] {
 			for _, in := range users[work[0]] {
-				to, notLowered := in.Ops[0].VReg(), in.Op.Is(isa.Hint) && in.Line >= h.Instr.Line
+				to, notLowered := in.Ops[0].VReg(), in.Op.Is(isa.Hint) && in.Line >= h.Instr.Line && patchHasPseudo(in.Op.HintWidth)
 				old := attached[to].Hint
 				differs := old != nil && (old.Bank != h.Bank || old.Strict != h.Strict || old.Register != h.Register)
 				if !notLowered && !differs && visited[to] != h {

@@ -1,12 +1,10 @@
 package regalloc
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/regalloc/code"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
@@ -157,20 +155,4 @@ func (s *scan) traffic(v *code.Value) (total float32) {
 		total += s.c.FrequencyOf(r) * float32(r.Width)
 	}
 	return total
-}
-
-func (s *scan) outOfRegisters(id code.ID) error {
-	v := s.value(id)
-	at, _ := v.Span()
-	for _, ref := range v.Refs {
-		if r := &s.c.Refs[ref]; !r.Is(code.Transfer) {
-			at = r.Slot
-			break
-		}
-	}
-	bank := v.Rule.Banks.First()
-	limits := s.c.File.Limits
-	return &mir.Error{Instr: s.c.InstrAt(at), Text: fmt.Sprintf(
-		"out of %ss: no room for %d of %s beside the other registers that must be held here; the ceiling is %d, set by %s",
-		bank.Title(), v.Width, s.c.Func.RegName(v.Reg), limits.Max[bank], limits.SetBy[bank])}
 }

@@ -153,10 +153,10 @@ func (w *walker) step(s int32) {
 	for i := range refs {
 		flags |= refs[i].Flags
 	}
-	first := len(w.refs)
+	first, fresh := len(w.refs), int32(len(w.Pieces))
 	for i := range refs {
 		if !refs[i].Is(Def) {
-			w.refs = append(w.refs, Member{step.Lo + int32(i), w.read(&refs[i], s, flags&Early != 0)})
+			w.refs = append(w.refs, Member{step.Lo + int32(i), w.read(&refs[i], s, fresh, flags&Early != 0)})
 		}
 	}
 	for flags&Undefines != 0 && len(refs) > 0 && refs[len(refs)-1].Is(Undefines) {
@@ -175,13 +175,14 @@ func (w *walker) step(s int32) {
 }
 
 // read stretches the pieces that r reads, joins them, and returns one. Lanes
-// that hold nothing need no register, unless an early result could take it.
-func (w *walker) read(r *Ref, step int32, holdAll bool) (piece int32) {
+// that hold nothing need no register, unless an early result could take it;
+// the pieces from fresh on were opened for that alone.
+func (w *walker) read(r *Ref, step, fresh int32, holdAll bool) (piece int32) {
 	r.Slot = Read(step)
 	for k := range int32(r.Width) {
 		lane := w.index.Of(r) + k
 		p := w.piece(lane)
-		if p == 0 || !r.Reads(int(k)) {
+		if p == 0 || p >= fresh || !r.Reads(int(k)) {
 			if r.Unread |= 1 << k; !holdAll {
 				continue
 			}

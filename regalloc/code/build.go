@@ -152,7 +152,7 @@ func (b *builder) add(instrs []*mir.Instr, operand int32, seals bool, wholeWave 
 		return b.addLanes(in)
 	}
 	lo, kind, keep := len(b.Refs), Instr, seals && b.here.Open
-	if in.Op == hints.Keep || in.Op.Name == "IMPLICIT_DEF" && in.Ops[0].Kind == mir.Virtual && len(in.Ops) == 1 {
+	if in.Op == hints.Keep || in.Op.Name == "IMPLICIT_DEF" && in.Op != hints.Unknown && in.Ops[0].Kind == mir.Virtual && len(in.Ops) == 1 {
 		kind = Marker
 	}
 	for _, member := range instrs {

@@ -61,6 +61,33 @@ func Place(c *code.Code, merger *coalesce.Merger, req Request, verdicts []trace.
 			p.explain(i, &verdicts[i])
 		}
 	}
+	p.pinUndefinedReads()
+}
+
+// pinUndefinedReads makes an operand name the hinted register even if the lanes
+// that it reads hold nothing. Liveness has made each such read a value apart.
+func (p *pinner) pinUndefinedReads() {
+	homes := make(map[mir.VReg]isa.Unit, len(p.pinOf))
+	for id := range p.pinOf {
+		if unit, pinned := p.merger.PinnedAt(id); pinned {
+			homes[p.c.Values[id].Reg] = unit
+		}
+	}
+	for i := 1; i < len(p.c.Values); i++ {
+		if home, ok := homes[p.c.Values[i].Reg]; ok {
+			pinIfFree(p.c, p.merger, code.ID(i), home+isa.Unit(p.c.Values[i].RegLane))
+		}
+	}
+}
+
+func pinIfFree(c *code.Code, merger *coalesce.Merger, id code.ID, base isa.Unit) {
+	if _, pinned := merger.PinnedAt(id); pinned || c.Values[id].Role != code.Ordinary || !c.Fits(&c.Values[id], base) {
+		return
+	}
+	never := func(code.Slot, code.Lane, code.Lane) bool { return false }
+	if _, blocked := merger.Obstacle(id, base, never); !blocked {
+		merger.Pin(id, base)
+	}
 }
 
 // Markers returns the step that follows each pin, or nil if it is not in c.
@@ -132,17 +159,11 @@ func Attach(c *code.Code, merger *coalesce.Merger, attached []hints.Attachment) 
 			wanted[a.Reg] = a.Hint.Register
 		}
 	}
-	never := func(code.Slot, code.Lane, code.Lane) bool { return false }
 	for i := 1; i < len(c.Values); i++ {
 		v := &c.Values[i]
 		n, ok := wanted[v.Reg]
-		if n += int(v.RegLane); !ok || v.Role != code.Ordinary || n < 0 || n >= c.Func.Target.Regs[v.Rule.Banks.First()] {
-			continue
-		}
-		if base := v.Rule.Banks.First().Unit(n); c.Fits(v, base) {
-			if _, blocked := merger.Obstacle(code.ID(i), base, never); !blocked {
-				merger.Pin(code.ID(i), base)
-			}
+		if n += int(v.RegLane); ok && n >= 0 && n < c.Func.Target.Regs[v.Rule.Banks.First()] {
+			pinIfFree(c, merger, code.ID(i), v.Rule.Banks.First().Unit(n))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -39,24 +40,51 @@ func limitBelowLanes(scalar *regalloc.Result, vector *code.Code, limit int) (int
 		}
 	}
 	if limits := vector.File.Limits; need > 0 && len(scalar.StackSlots) > 0 {
-		return 0, &mir.Error{Text: fmt.Sprintf("out of VGPRs: llc keeps spilled SGPRs in %d that the function does not otherwise use, but hints and operands name too many; the ceiling is %d, set by %s",
-			laneRegisters(scalar), limits.Max[isa.VGPR], limits.SetBy[isa.VGPR])}
+		return 0, &regalloc.Shortage{Bank: isa.VGPR, Cause: &mir.Error{Text: fmt.Sprintf("out of VGPRs: llc keeps spilled SGPRs in %d that the function does not otherwise use, but hints and operands name too many; the ceiling is %d, set by %s",
+			laneRegisters(scalar), limits.Max[isa.VGPR], limits.SetBy[isa.VGPR])}}
 	}
 	return limit, nil
 }
 
-// needsFrame reports whether the allocation puts anything on the stack.
-func (s *solution) needsFrame() bool {
+// usesStack reports whether llc will give the function a stack frame.
+func (s *solution) usesStack() bool {
 	for _, r := range [...]*regalloc.Result{s.scalar, s.vector} {
-		if len(r.StackSlots) > 0 || r.MayNeedSpareSlot || r.CalleeSaved > 0 {
+		if len(r.StackSlots) > 0 || r.MayNeedSpareSlot || r.CalleeSaved > 0 || len(r.Code.Calls) > 0 {
 			return true
 		}
 	}
-	return false
+	isWholeWave := func(v code.Value) bool { return v.Role == code.WholeWave }
+	return len(s.work.Stack) > 0 || !s.work.IsEntry() && slices.ContainsFunc(s.vector.Code.Values, isWholeWave)
 }
 
-func hasFrame(f *mir.Func) bool {
-	return isGeneral(f.Info("stackPtrOffsetReg"))
+// A frameRegister is a key of machineFunctionInfo, and the SGPRs it usually names.
+type frameRegister struct {
+	key          string
+	usual, width int
+}
+
+// missingFrameRegisters lists what the function's frame needs and its header
+// does not name. Only hand-written MIR lacks any.
+func (s *solution) missingFrameRegisters() []frameRegister {
+	f := s.work
+	needed := []frameRegister{{"stackPtrOffsetReg", 32, 1}}
+	if !f.IsEntry() && (len(s.scalar.Code.Calls) > 0 || len(f.Stack) > 0) {
+		needed = append(needed, frameRegister{"frameOffsetReg", 33, 1})
+	}
+	if f.Target.Name == "gfx90a" || f.Target.Name == "tahiti" {
+		descriptor := frameRegister{"scratchRSrcReg", 96, 4}
+		if f.IR != nil && !f.IsEntry() {
+			descriptor.usual = 0 // where a caller puts it
+		}
+		needed = append(needed, descriptor)
+	}
+	// Beside a real stack pointer, a placeholder is llc's word that none is needed.
+	settled := isGeneral(f.Info("stackPtrOffsetReg"))
+	needed = slices.DeleteFunc(needed, func(r frameRegister) bool { return isGeneral(f.Info(r.key)) || settled && f.Info(r.key) != "" })
+	if len(needed) == 0 || !s.usesStack() {
+		return nil
+	}
+	return needed
 }
 
 func isGeneral(name string) bool {
@@ -64,31 +92,30 @@ func isGeneral(name string) bool {
 	return ok && reg.Width > 0 && reg.Base.General()
 }
 
-// withFrame returns the function with a stack pointer and, where scratch needs
-// one, a descriptor: the usual registers, or else the next that it does not name.
-func withFrame(s *solution) *mir.Func {
+// withFrame returns the function with the missing registers in its header: the
+// usual ones, or else the next that it does not name. A call sequence names the
+// usual ones for their usual purpose.
+func (s *solution) withFrame(missing []frameRegister) *mir.Func {
 	f := s.work.Clone()
 	var taken isa.UnitSet
-	s.scalar.Code.AddNamed(&taken)
+	if len(s.scalar.Code.Calls) == 0 {
+		s.scalar.Code.AddNamed(&taken)
+	}
 	for _, r := range s.file.Reserved {
 		taken.AddReg(r.Reg)
 	}
-	choose := func(key string, usual, width int) {
-		size := f.Target.Regs[isa.SGPR] / width * width
-		for i := 0; i < size && !isGeneral(f.Info(key)); i += width {
-			reg, free := isa.Reg{Base: isa.SGPR.Unit((usual + i) % size), Width: uint8(width)}, true
+	for _, r := range missing {
+		size := f.Target.Regs[isa.SGPR] / r.width * r.width
+		for i := 0; i < size && !isGeneral(f.Info(r.key)); i += r.width {
+			reg, free := isa.Reg{Base: isa.SGPR.Unit((r.usual + i) % size), Width: uint8(r.width)}, true
 			for u := reg.Base; u < reg.End(); u++ {
 				free = free && !taken.Has(u)
 			}
 			if free {
-				f.SetInfo(key, "'"+reg.MIR()+"'")
+				f.SetInfo(r.key, "'"+reg.MIR()+"'")
 				taken.AddReg(reg)
 			}
 		}
-	}
-	choose("stackPtrOffsetReg", 32, 1)
-	if f.Target.Name == "gfx90a" || f.Target.Name == "tahiti" {
-		choose("scratchRSrcReg", 96, 4)
 	}
 	return f
 }

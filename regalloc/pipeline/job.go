@@ -94,14 +94,16 @@ func (j *job) allocate(found []hints.Hint) error {
 	}
 	promised := j.f // what the checker holds the result to
 	var attached []hints.Attachment
+	effective := found
 	if j.opt.Budget.PatchRules && len(found) > 0 {
 		attached = j.propagate(found)
-		promised = hints.Lower(j.f, nil)
+		promised, effective = hints.Lower(j.f, nil), withPatchOverwrites(found, attached)
 	}
-	result, err := j.solveAdvised(withPatchOverwrites(found, attached), attached)
+	result, err := j.solveAdvised(effective, attached)
 	if result != nil {
 		j.judgeHints(result, found)
 	}
+	j.offerCeiling(err, effective)
 	refusals := j.refusals()
 	if err != nil || refusals != nil && !j.opt.Explain {
 		return errors.Join(refusals, j.positioned(err, refusals != nil))

@@ -72,14 +72,15 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 	j.enter("liveness")
 	p.graph, p.file = cfg.New(p.work), regfile.For(p.work, j.limits)
 	s, err := p.withAdvice()
-	if err == nil && s.needsFrame() && !hasFrame(p.work) {
-		// Hand-written MIR names no stack registers until it needs them.
-		p.work = withFrame(s)
-		p.graph, p.file = cfg.New(p.work), regfile.For(p.work, j.limits)
-		s, err = p.withAdvice()
-	}
 	if err != nil {
 		return s, err
+	}
+	if missing := s.missingFrameRegisters(); missing != nil {
+		p.work = s.withFrame(missing)
+		p.graph, p.file = cfg.New(p.work), regfile.For(p.work, j.limits)
+		if s, err = p.withAdvice(); err != nil {
+			return s, err
+		}
 	}
 	return s.withMoreWaves(), nil
 }

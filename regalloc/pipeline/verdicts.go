@@ -31,7 +31,9 @@ func withPatchOverwrites(found []hints.Hint, attached []hints.Attachment) []hint
 	}
 	found = slices.Clone(found)
 	for i := range found {
-		if result := &found[i].Instr.Ops[0]; result.Kind == mir.Virtual && last[result.VReg()] != nil {
+		if found[i].DroppedByPatch() {
+			found[i].Register, found[i].Strict = -1, false
+		} else if result := &found[i].Instr.Ops[0]; result.Kind == mir.Virtual && last[result.VReg()] != nil {
 			found[i].Register, found[i].Strict = last[result.VReg()].Register, last[result.VReg()].Strict
 		}
 	}
@@ -53,6 +55,8 @@ func (j *job) judgeHints(s *solution, found []hints.Hint) {
 	for i, asked := range found {
 		v := &s.verdicts[i]
 		switch {
+		case j.opt.Budget.PatchRules && asked.DroppedByPatch():
+			*v = trace.Verdict{Status: trace.Missed, Assigned: v.Assigned, Reason: fmt.Sprintf("the patch has no pseudo for %d bits, so its rules drop the hint", 32*asked.Width)}
 		case v.Status == trace.Placed && v.Register != asked.Register:
 			v.Status, v.Reason = trace.Missed, fmt.Sprintf("under the patch's rules a later hint replaces it with %s", v.Spell())
 		case v.Status == trace.Missed && v.Assigned.Width > 0 && v.Assigned.Base.Bank() == asked.Bank && v.Assigned.Base.Index() == asked.Register:

@@ -172,7 +172,7 @@ func (w *rewriter) instr(b *mir.Block, in *mir.Instr, first int32, steps [2]*cod
 				}
 				reg = o.Phys // its kill may be stale now
 			}
-			if in.Op.Is(isa.Terminator) && n == 1 && r.Partner == code.None && w.endsAt(s, b, r, reg) {
+			if in.Op.Is(isa.Terminator) && !in.Op.Is(isa.Return) && n == 1 && r.Partner == code.None && w.endsAt(s, b, r, reg) {
 				flags |= mir.Killed
 			}
 			if in == original {
@@ -181,8 +181,11 @@ func (w *rewriter) instr(b *mir.Block, in *mir.Instr, first int32, steps [2]*cod
 			in.SetReg(n, mir.PhysicalOperand(reg, flags))
 		}
 	}
-	if in.Op == hints.Keep {
+	switch in.Op {
+	case hints.Keep:
 		in = in.WithOpcode(w.f.Target.Opcode("KILL"))
+	case hints.Unknown:
+		in = in.WithOpcode(w.f.Target.Opcode(in.Op.Name))
 	}
 	if in.Op.Name == "COPY" {
 		w.summary.Copies++
