@@ -11,7 +11,7 @@ import (
 
 // isolateExecMasks moves %2, here, to a register that no block starts with:
 //
-//	%1 = COPY $exec              ; and is never read again
+//	%1 = COPY $exec              ; and is never read again; or no copy at all
 //	%2 = S_AND_B64 %1, %0
 //	$exec = S_MOV_B64_term killed %2
 //
@@ -27,7 +27,7 @@ func (s *scan) isolateExecMasks() {
 		for last > block.First && !s.c.Steps[last].Open {
 			last--
 		}
-		if last > block.First && s.endsInExec(last) && s.dropsExecCopy(last-1) {
+		if last > block.First && s.endsInExec(last) && (s.readsExec(last-1) || s.dropsExecCopy(last-1)) {
 			masks = append(masks, s.c.Refs[s.c.Steps[last].Lo].Value)
 		}
 	}
@@ -74,6 +74,11 @@ func (s *scan) endsInExec(step int32) bool {
 	v, in := s.value(refs[0].Value), s.c.InstrAt(code.Read(step))
 	return in.Op.Is(isa.Terminator) && isExec(&in.Ops[0]) && v.Role == code.Ordinary &&
 		len(v.Refs) == 2 && s.c.Refs[v.Refs[0]].Slot == code.Write(step-1)
+}
+
+// readsExec reports whether a step takes exec itself as an operand.
+func (s *scan) readsExec(step int32) bool {
+	return slices.ContainsFunc(s.c.InstrAt(code.Read(step)).Ops, func(o mir.Operand) bool { return isExec(&o) && !o.Is(mir.Implicit) })
 }
 
 // dropsExecCopy reports whether a step is the only reader of a copy of exec.

@@ -66,7 +66,11 @@ func Allocate(c *code.Code, opt Options) (*Result, error) {
 		}
 	}
 	if opt.Scalar != nil && !opt.Textbook {
-		coalesce.ShareBroadcasts(c, opt.Scalar, opt.Limit[isa.VGPR])
+		rise := 1
+		if opt.Squeeze {
+			rise = -2 // every register counts, and tuples need some slack
+		}
+		coalesce.ShareBroadcasts(c, opt.Scalar, rise, opt.Limit[isa.VGPR])
 	}
 	s := newScan(c, opt)
 	if err := s.run(); err != nil {

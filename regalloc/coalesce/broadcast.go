@@ -34,9 +34,9 @@ type sharer struct {
 }
 
 // ShareBroadcasts removes repeated copies of one SGPR, and lifts copies out of
-// loops, as far as that raises the peak VGPR pressure by at most one and keeps
+// loops, as far as that raises the peak VGPR pressure by at most rise and keeps
 // it clear of limit. scalar must be allocated. After this c cannot be analyzed again.
-func ShareBroadcasts(c, scalar *code.Code, limit int) {
+func ShareBroadcasts(c, scalar *code.Code, rise, limit int) {
 	all := findBroadcasts(c, scalar)
 	slices.SortStableFunc(all, func(a, b broadcast) int {
 		return cmp.Or(cmp.Compare(a.source.Value, b.source.Value), cmp.Compare(a.source.Lane, b.source.Lane))
@@ -60,7 +60,7 @@ func ShareBroadcasts(c, scalar *code.Code, limit int) {
 		return
 	}
 	s := &sharer{c: c, scalar: scalar, dominators: c.Graph.Dominators(), pressure: c.BankPressure(isa.VGPR)}
-	s.room = min(slices.Max(s.pressure)+1, int32(limit-2))
+	s.room = min(slices.Max(s.pressure)+int32(rise), int32(limit-2))
 	for _, call := range c.Calls {
 		s.pressure[code.Write(call.Step)] = math.MaxInt16
 	}

@@ -1,10 +1,6 @@
 package code
 
-import (
-	"slices"
-
-	"github.com/mirra-project/mirra/isa"
-)
+import "slices"
 
 // An Insertion is a one-lane copy or constant to put before a step.
 type Insertion struct {
@@ -67,61 +63,3 @@ func (c *Code) LaneRef(l Lane, flags RefFlags, partner int32) Ref {
 	return Ref{Value: l.Value, Lane: l.Lane, Width: 1, Flags: flags, Rule: rule, Partner: partner, Operand: None}
 }
 
-// Constants says which lanes hold one constant wherever they are live.
-type Constants struct {
-	index laneIndex
-	lanes []constant
-}
-
-type constant struct {
-	written, varies bool
-	value           int32
-	frequency       float32 // of the hottest write
-}
-
-// FindConstants looks at every write of every lane.
-func (c *Code) FindConstants() Constants {
-	k := Constants{index: c.indexLanes()}
-	k.lanes = make([]constant, k.index.Total())
-	for s := range c.Steps {
-		step := &c.Steps[s]
-		for _, r := range c.RefsOf(step) {
-			for i := int32(0); i < int32(r.Width) && r.Is(Def) && !r.Is(Undefines); i++ {
-				l := &k.lanes[k.index.Of(&r)+i]
-				l.varies = l.varies || step.Kind != Constant || r.Value == Fixed || l.written && l.value != step.Constant
-				l.written, l.value, l.frequency = true, step.Constant, max(l.frequency, c.Blocks[step.Block].Frequency)
-			}
-		}
-	}
-	return k
-}
-
-// Of returns the constant in a lane, if it can be written straight into
-// registers of these banks.
-func (k Constants) Of(l Lane, banks isa.BankSet) (int32, bool) {
-	c := k.lanes[k.index[l.Value]+int32(l.Lane)]
-	return c.value, c.written && !c.varies && (banks != isa.AGPR.Set() || FitsAGPR(c.value))
-}
-
-// FoldConstants turns each copy of a constant into that constant, which lets
-// the source die sooner. Unless evenIfHotter, it leaves alone a copy that runs
-// more often than the constant, in the hope that coalescing removes it.
-func (c *Code) FoldConstants(evenIfHotter bool) {
-	if !slices.ContainsFunc(c.Steps, func(s Step) bool { return s.Kind == Copy }) {
-		return
-	}
-	constants := c.FindConstants()
-	for s := range c.Steps {
-		step := &c.Steps[s]
-		if step.Kind != Copy {
-			continue
-		}
-		dst, src := &c.Refs[step.Lo], &c.Refs[step.Lo+1]
-		banks := c.Rules[dst.Rule].Banks
-		value, ok := constants.Of(Lane{src.Value, src.Lane}, banks)
-		hotter := c.Blocks[step.Block].Frequency > constants.lanes[constants.index.Of(src)].frequency
-		if ok && src.Reads(0) && (evenIfHotter || !hotter) && (!banks.Has(isa.AGPR) || FitsAGPR(value)) {
-			c.SetConstant(step, value)
-		}
-	}
-}
