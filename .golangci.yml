@@ -6,7 +6,6 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
-    - intrange
     - misspell
     - nolintlint
     - revive

@@ -53,7 +53,7 @@ func sameRows(t *testing.T, path, stored, dumped string) {
 	for i := range min(len(have), len(want)) {
 		require.Equal(t, want[i], have[i], "%s:%d is not what LLVM gives; see docs/targets.md", path, i+1)
 	}
-	require.Equal(t, len(want), len(have), "rows of %s", path)
+	require.Zero(t, len(have)-len(want), "%s has more or fewer rows than LLVM gives", path)
 }
 
 // TestTablesMatchLLVM compares the tables with the libraries that the installed

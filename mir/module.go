@@ -163,24 +163,33 @@ func lineAt(text string, offset int) (line string, next int) {
 	return text[offset:], len(text)
 }
 
-// chooseTarget prefers -mcpu, then the function's target-cpu, then the triple.
-func (f *Func) chooseTarget(m *Module, opt Options) error {
-	own, _ := f.IR.Attr("target-cpu")
+// Target chooses the target of the named function of m: by -mcpu, then by its
+// target-cpu, then by the triple. m and ir may be nil. An error stands at pos.
+func (opt Options) Target(m *llvmir.Module, ir *llvmir.Func, name string, pos func() diag.Pos) (*isa.Target, error) {
+	own, _ := ir.Attr("target-cpu")
 	cpu := cmp.Or(opt.CPU, own, isa.CPUOfTriple(opt.Triple))
-	if cpu == "" && m.IR != nil {
-		cpu = isa.CPUOfTriple(m.IR.Triple)
+	if cpu == "" && m != nil {
+		cpu = isa.CPUOfTriple(m.Triple)
 	}
 	known := func() string { return strings.Join(isa.TargetNames(), ", ") }
 	if cpu == "" {
-		return diag.Errorf(f.Pos(), "no target for function %q: the input names no target-cpu; pass -mcpu= one of %s", f.Name, known())
+		return nil, diag.Errorf(pos(), "no target for function %q: the input names no target-cpu; pass -mcpu= one of %s", name, known())
 	}
-	var ok bool
-	if f.Target, ok = isa.Lookup(cpu); !ok {
-		return diag.Errorf(f.Pos(), "target %q is not modelled; pass -mcpu= one of %s", cpu, known())
+	target, ok := isa.Lookup(cpu)
+	if !ok {
+		return nil, diag.Errorf(pos(), "target %q is not modelled; pass -mcpu= one of %s", cpu, known())
+	}
+	return target, nil
+}
+
+func (f *Func) chooseTarget(m *Module, opt Options) (err error) {
+	if f.Target, err = opt.Target(m.IR, f.IR, f.Name, f.Pos); err != nil {
+		return err
 	}
 	// llc would follow the attribute, and so misread registers chosen for the flag.
+	own, _ := f.IR.Attr("target-cpu")
 	if other, ok := isa.Lookup(own); ok && (other.WaveSize != f.Target.WaveSize || other.Regs != f.Target.Regs) {
-		return diag.Errorf(f.IR.AttrPos("target-cpu"), "function %q was compiled for %s, whose registers differ from those of -mcpu=%s", f.Name, own, cpu)
+		return diag.Errorf(f.IR.AttrPos("target-cpu"), "function %q was compiled for %s, whose registers differ from those of -mcpu=%s", f.Name, own, opt.CPU)
 	}
 	return nil
 }

@@ -133,13 +133,14 @@ func countCode(code string, own accesses) (f figures) {
 		}
 		for instr := range strings.SplitSeq(text, "::") { // the halves of a dual issue
 			mnemonic, operands, _ := strings.Cut(strings.TrimSpace(instr), " ")
-			if m := memoryAccess.FindStringSubmatch(mnemonic); m != nil {
+			switch m := memoryAccess.FindStringSubmatch(mnemonic); {
+			case m != nil:
 				memory.add(max(number(m[1]), number(m[2])/32, 1), weight)
-			} else if strings.HasPrefix(mnemonic, "v_readlane") || strings.HasPrefix(mnemonic, "v_writelane") {
+			case strings.HasPrefix(mnemonic, "v_readlane") || strings.HasPrefix(mnemonic, "v_writelane"):
 				lanes.add(1, weight)
-			} else if mnemonic == "s_set_vgpr_msb" {
+			case mnemonic == "s_set_vgpr_msb":
 				f.bankSwitches++
-			} else {
+			default:
 				f.moves += movedDwords(mnemonic, operands) * weight
 			}
 		}

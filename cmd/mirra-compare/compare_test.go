@@ -147,7 +147,7 @@ func TestFolderIsComparedWithLLC(t *testing.T) {
 	}
 
 	out := compare("mirra", 0, "-speed", "-runs=1")
-	assert.Contains(t, out, "== gfx1250: 1 files, 1 functions")
+	assert.Contains(t, out, "== gfx1250: 1 file, 1 function")
 	assert.Regexp(t, `vector registers +24 +24 `, out)
 	assert.Regexp(t, `in the 1 where LLVM spills +3\d +3\d `, out)
 	assert.Regexp(t, `under 1k +1 +[1-9]\d* +\d+ +\S+x +\S+x +[1-9]\d+ +[1-9]\d* `, out)
@@ -156,7 +156,7 @@ func TestFolderIsComparedWithLLC(t *testing.T) {
 
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "bad.mir"), []byte("---\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"), 0o600))
 	out = compare("mirra", 1)
-	assert.Contains(t, out, "== gfx1250: 1 files")
+	assert.Contains(t, out, "== gfx1250: 1 file,")
 	assert.Contains(t, out, "1 of 2 files were refused")
 }
 

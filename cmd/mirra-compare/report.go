@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir/diag"
 )
 
 // A metric is one of a function's figures.
@@ -60,7 +61,7 @@ func (c *comparison) report(out io.Writer, files []*file) error {
 		if accepted == nil {
 			continue
 		}
-		fmt.Fprintf(w, "== %s: %d files, %d functions, %d instructions\n\n", name, len(accepted), len(functions), instrs)
+		fmt.Fprintf(w, "== %s: %s, %s, %s\n\n", name, diag.Count(len(accepted), "file"), diag.Count(len(functions), "function"), diag.Count(instrs, "instruction"))
 		writeFigures(w, functions)
 		writeWorst(w, functions, c.worst)
 		if c.speed {

@@ -46,15 +46,17 @@ func (l *lexer) name() string {
 func (l *lexer) next() {
 	text, i := l.text, l.end
 	l.last = i
+blanks:
 	for i < len(text) {
-		if c := text[i]; c <= ' ' {
+		switch c := text[i]; {
+		case c <= ' ':
 			i++
-		} else if c == ';' {
+		case c == ';':
 			i = lineEnd(text, i)
-		} else if c == '/' && strings.HasPrefix(text[i:], "/*") {
+		case c == '/' && strings.HasPrefix(text[i:], "/*"):
 			i = past(text, i+2, "*/")
-		} else {
-			break
+		default:
+			break blanks
 		}
 	}
 	l.start = i

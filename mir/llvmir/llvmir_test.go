@@ -99,7 +99,7 @@ func TestOutline(t *testing.T) {
 func TestNilIsEmpty(t *testing.T) {
 	var m *llvmir.Module
 	m.RepairForResume()
-	assert.NoError(t, m.CheckResumable())
+	require.NoError(t, m.CheckResumable())
 	assert.Equal(t, "absent", attr(m.Func("f"), "k"))
 	assert.False(t, m.Func("f").IsEntry())
 }
@@ -217,7 +217,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		m, err := llvmir.Parse(diag.Source{Text: text}, 0, len(text))
 		if err != nil {
-			require.IsType(t, &diag.Diagnostic{}, err)
+			require.ErrorAs(t, err, new(*diag.Diagnostic))
 			return
 		}
 		require.Equal(t, text, written(t, m))

@@ -101,6 +101,6 @@ func TestRepairIsNeededOnce(t *testing.T) {
 }
 
 func TestNamedBarriersAreRefused(t *testing.T) {
-	assert.ErrorContains(t, parse(t, namedBarrier).CheckResumable(), "t.ll:2:1: error: named barriers are not supported")
+	require.ErrorContains(t, parse(t, namedBarrier).CheckResumable(), "t.ll:2:1: error: named barriers are not supported")
 	assert.NoError(t, parse(t, dynamicLDS).CheckResumable())
 }

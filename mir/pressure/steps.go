@@ -147,7 +147,8 @@ func (a *Analysis) appendAccesses(list []Access, in *mir.Instr) []Access {
 			first, end = a.behind(in.OperandText(i), first, end)
 		}
 		access := Access{First: first, End: end, Flags: o.Flags}
-		if !o.Is(mir.Def) {
+		switch {
+		case !o.Is(mir.Def):
 			// A PHI reads at the end of its predecessors.
 			if !o.Is(mir.Undef|mir.Internal) && !isPHI {
 				list = append(list, access)
@@ -155,10 +156,10 @@ func (a *Analysis) appendAccesses(list []Access, in *mir.Instr) []Access {
 			if !isMarker {
 				continue
 			}
-		} else if o.Kind == mir.Virtual && o.Is(mir.Undef) {
+		case o.Kind == mir.Virtual && o.Is(mir.Undef):
 			first, end := a.WholeLanes(o)
 			list = append(list, Access{First: first, End: end, Mode: Void})
-		} else if o.Sub.Half != isa.Whole || o.Phys.Half != isa.Whole {
+		case o.Sub.Half != isa.Whole || o.Phys.Half != isa.Whole:
 			list = append(list, access) // the other half survives
 		}
 		if access.Mode = Write; i == 0 && (isMarker || in.Op.Is(isa.Hint)) {

@@ -6,18 +6,12 @@ import (
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir/diag"
 )
 
 // This file words what sets a ceiling, and what would lift it.
 
 func flagName(bank isa.Bank) string { return "-max-" + bank.String() + "s" }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return noun
-	}
-	return noun + "s"
-}
 
 func (r *request) written(a attr) string { return a.with(r.attrs[a]) }
 
@@ -57,7 +51,7 @@ func (l *Limits) wavesCause() string {
 	if !w.asked && w.needed < ceilDiv(largest, r.target.WaveSize*simdsPerCU) {
 		cause += " and " + r.written(ldsSize)
 	}
-	return fmt.Sprintf("%s (%d %s per SIMD)", cause, w.fewest, plural(w.fewest, "wave"))
+	return fmt.Sprintf("%s (%s per SIMD)", cause, diag.Count(w.fewest, "wave"))
 }
 
 func (l *Limits) vectorCause() string {

@@ -28,13 +28,14 @@ func graph(lines string) string {
 		fmt.Fprintf(&b, "define %s void @%s()%s {\n", kind, words[1], attrs(strings.Join(words[2:], " ")))
 		for _, item := range strings.Fields(body) {
 			var n int
-			if _, err := fmt.Sscan(item, &n); err == nil {
+			switch _, err := fmt.Sscan(item, &n); {
+			case err == nil:
 				fmt.Fprintf(&b, "  call void asm sideeffect \"\", \"~{a%d}\"()\n", n-1)
-			} else if item == "?" {
+			case item == "?":
 				b.WriteString("  %p = load volatile ptr, ptr addrspace(1) null\n  call void %p()\n")
-			} else if item[0] == '&' {
+			case item[0] == '&':
 				fmt.Fprintf(&b, "  store volatile ptr @%s, ptr addrspace(1) null\n", item[1:])
-			} else {
+			default:
 				fmt.Fprintf(&b, "  call void @%s()\n", item)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir/diag"
 )
 
 // Occupancy returns the waves per SIMD that llc reports for the function, given
@@ -65,7 +66,7 @@ func (s Step) String() string {
 	var parts []string
 	for bank, n := range s.Shed {
 		if n > 0 {
-			parts = append(parts, fmt.Sprintf("%d fewer %s", n, plural(n, isa.Bank(bank).Title())))
+			parts = append(parts, diag.Count(n, "fewer "+isa.Bank(bank).Title()))
 		}
 	}
 	return fmt.Sprintf("%s would give %d waves", strings.Join(parts, " and "), s.Waves)

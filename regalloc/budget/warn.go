@@ -57,7 +57,7 @@ func (l *Limits) whyIgnored() string {
 	case asked.first > most:
 		return "its minimum is above its maximum"
 	case asked.first > w.possible:
-		return fmt.Sprintf("its work-group size and LDS allow at most %d %s per SIMD", w.possible, plural(w.possible, "wave"))
+		return fmt.Sprintf("its work-group size and LDS allow at most %s per SIMD", diag.Count(w.possible, "wave"))
 	}
-	return fmt.Sprintf("a work group of %d needs %d %s per SIMD (see %q)", largest, w.needed, plural(w.needed, "wave"), attrSyntax[groupSize].key)
+	return fmt.Sprintf("a work group of %d needs %s per SIMD (see %q)", largest, diag.Count(w.needed, "wave"), attrSyntax[groupSize].key)
 }

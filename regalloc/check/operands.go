@@ -119,13 +119,14 @@ func (c *checker) checkRegister(b, a *mir.Instr, i int) {
 			continue
 		}
 		bank := u.Bank()
-		if reserved, ok := c.file.Reservation(r); ok {
+		switch reserved, ok := c.file.Reservation(r); {
+		case ok:
 			c.failOperand(b, a, i, "%s is reserved for %s", r, reserved.Purpose)
-		} else if !u.General() {
+		case !u.General():
 			c.failOperand(b, a, i, "%s is not an allocatable register", r)
-		} else if u.Index() >= c.after.Target.Regs[bank] {
+		case u.Index() >= c.after.Target.Regs[bank]:
 			c.failOperand(b, a, i, "%s has no register %s", c.after.Target.Name, u)
-		} else {
+		default:
 			c.failOperand(b, a, i, "%s is above the ceiling of %d %ss, set by %s", r, c.file.Limits.Max[bank], bank.Title(), c.file.Limits.SetBy[bank])
 		}
 		return

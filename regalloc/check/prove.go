@@ -258,7 +258,8 @@ func (c *checker) walk(d demand) {
 	c.visited[d.segment] = c.walks
 	perThread, perWave := c.leafKinds(d.before, d.after)
 	var untouched quiet
-	stack := append(c.stack[:0], d.segment)
+	stack := c.stack[:0]
+	stack = append(stack, d.segment)
 	for len(stack) > 0 {
 		s := pop(&stack)
 		if s == c.spans[0].first && !c.holdsAtEntry(d.claim) {

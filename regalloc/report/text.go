@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/report/story"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
@@ -25,7 +26,7 @@ func (p *Printer) Report(r *Report) {
 		if r.NextStep != nil {
 			next = r.NextStep.Text
 		}
-		p.line("  occupancy: %s; %s", count(*r.Occupancy, "wave"), next)
+		p.line("  occupancy: %s; %s", diag.Count(*r.Occupancy, "wave"), next)
 		p.line("  code: %s", r.overhead())
 	} else {
 		p.line("  %s", p.paint(red, "not allocated"))
@@ -71,12 +72,12 @@ func (p *Printer) banks(r *Report) {
 
 // overhead words the instructions that the allocation left or added.
 func (m Measures) overhead() string {
-	text := count(*m.Copies, "move") + ", " + count(*m.Spills, "spill")
+	text := diag.Count(*m.Copies, "move") + ", " + diag.Count(*m.Spills, "spill")
 	if *m.Spills > 0 {
-		text += fmt.Sprintf(" (%s, %s)", count(*m.Stores, "store"), count(*m.Reloads, "reload"))
+		text += fmt.Sprintf(" (%s, %s)", diag.Count(*m.Stores, "store"), diag.Count(*m.Reloads, "reload"))
 	}
 	if *m.Remats > 0 {
-		text += ", " + count(*m.Remats, "constant") + " made again"
+		text += ", " + diag.Count(*m.Remats, "constant") + " made again"
 	}
 	if *m.BankSwitches > 0 {
 		text += fmt.Sprintf(", about %d s_set_vgpr_msb", *m.BankSwitches)
@@ -157,11 +158,4 @@ func (p *Printer) Steps(s *story.Story) {
 		verb, rest, _ := strings.Cut(step.Text, " ")
 		p.line("  %*d. %s %s", width, i+1, p.paint(styles[step.Kind], verb), rest)
 	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/report/story"
 )
 
@@ -155,7 +156,7 @@ func (m *textMap) row(n int) {
 	}
 	switch {
 	case m.perLine > 1:
-		code = m.paint(faint, count(end-first, "line")+", from "+m.story.Blocks[row.Block].Name)
+		code = m.paint(faint, diag.Count(end-first, "line")+", from "+m.story.Blocks[row.Block].Name)
 	case row.IsLabel:
 		code = m.paint(bold, row.Text)
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/regalloc/pipeline"
 )
 
@@ -24,23 +23,6 @@ func (s *session) allocCommand() *cli.Command {
 	}
 }
 
-// allocFlags are the flags of every command that allocates.
-func allocFlags() []cli.Flag {
-	return append(budgetFlags(),
-		&cli.BoolFlag{Name: "reschedule", Usage: "first reorder the blocks that need more registers than there are"},
-		&cli.BoolFlag{Name: "textbook", Usage: "scan values by their start alone, without mirra's refinements"},
-		&cli.BoolFlag{Name: "time-passes", Usage: "print the time that each pass takes"})
-}
-
-// allocOptions reads allocFlags.
-func allocOptions(c *cli.Command) pipeline.Options {
-	opt := pipeline.Options{Budget: budgetOptions(c), Reschedule: c.Bool("reschedule"), Textbook: c.Bool("textbook")}
-	if c.Bool("time-passes") {
-		opt.Timings = &pipeline.Timings{}
-	}
-	return opt
-}
-
 func (s *session) runAlloc(ctx context.Context, c *cli.Command) error {
 	args, err := operands(c, "IN.mir")
 	if err != nil {
@@ -51,11 +33,7 @@ func (s *session) runAlloc(ctx context.Context, c *cli.Command) error {
 		defer func() { s.printf("%s", opt.Timings) }()
 	}
 	stop := opt.Timings.Start("read")
-	src, err := s.read(args[0])
-	if err != nil {
-		return err
-	}
-	m, err := mir.Parse(src, mir.Options{CPU: c.String("mcpu"), Triple: c.String("mtriple")})
+	m, err := s.readModule(c, args[0])
 	if stop(); err != nil {
 		return err
 	}

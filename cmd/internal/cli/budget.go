@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -29,43 +27,10 @@ func (s *session) budgetCommand() *cli.Command {
 			"mirra budget -infer -format=ir kernel.ll -o annotated.ll"),
 		Flags: append(budgetFlags(),
 			&cli.BoolFlag{Name: "infer", Usage: "infer the split between VGPRs and AGPRs over the call graph", HideDefault: true},
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "text, json, or ir: the input with the inferred attributes", Validator: budgetChoice("text", "json", "ir")},
+			&cli.StringFlag{Name: "format", Value: "text", Usage: "text, json, or ir: the input with the inferred attributes", Validator: oneOf("text", "json", "ir")},
 			outputFlag()),
 		Action: s.runBudget,
 	}
-}
-
-// budgetFlags are the flags that choose a target and its ceilings.
-func budgetFlags() []cli.Flag {
-	flags := []cli.Flag{
-		&cli.StringFlag{Name: "mcpu", Usage: "the target: " + strings.Join(isa.TargetNames(), ", "), DefaultText: "the input's"},
-		&cli.StringFlag{Name: "mtriple", Usage: "a triple, which may name the target", DefaultText: "the input's"},
-		&cli.StringFlag{Name: "rules", Value: "default", Usage: "default, or patch to follow the LLVM patches to the letter", Validator: budgetChoice("default", "patch")},
-	}
-	for bank := range isa.Bank(isa.NumBanks) {
-		flags = append(flags, &cli.Uint16Flag{Name: "max-" + bank.String() + "s", Usage: "use at most `N` " + bank.Title() + "s", HideDefault: true})
-	}
-	return flags
-}
-
-func budgetChoice(choices ...string) func(string) error {
-	return func(value string) error {
-		if !slices.Contains(choices, value) {
-			return fmt.Errorf("expected one of %s", strings.Join(choices, ", "))
-		}
-		return nil
-	}
-}
-
-// budgetOptions reads budgetFlags.
-func budgetOptions(c *cli.Command) budget.Options {
-	opt := budget.Options{PatchRules: c.String("rules") == "patch", Max: map[isa.Bank]int{}}
-	for bank := range isa.Bank(isa.NumBanks) {
-		if name := "max-" + bank.String() + "s"; c.IsSet(name) {
-			opt.Max[bank] = int(c.Uint16(name))
-		}
-	}
-	return opt
 }
 
 // A budgetInput is an IR or a MIR file, reduced to what budgets need.
@@ -88,7 +53,7 @@ func (s *session) runBudget(ctx context.Context, c *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	in, err := readBudgetInput(src, mir.Options{CPU: c.String("mcpu"), Triple: c.String("mtriple")})
+	in, err := readBudgetInput(src, targetOptions(c))
 	if err != nil {
 		return err
 	}
@@ -126,8 +91,9 @@ func readBudgetInput(src diag.Source, opt mir.Options) (in budgetInput, err erro
 		return in, diag.Errorf(diag.Pos{File: src.Name}, "this is LLVM bitcode; turn it into text with llvm-dis")
 	}
 	// No line of IR starts a YAML document or a machine function.
-	text := strings.TrimPrefix(src.Text, "\uFEFF")
-	hasLine := func(start string) bool { return strings.HasPrefix(text, start) || strings.Contains(text, "\n"+start) }
+	hasLine := func(start string) bool {
+		return strings.HasPrefix(src.Text, start) || strings.Contains(src.Text, "\n"+start)
+	}
 	if ext := filepath.Ext(src.Name); ext == ".mir" || ext != ".ll" && (hasLine("---") || hasLine("body: ")) {
 		m, err := mir.Parse(src, opt)
 		if err != nil {
@@ -147,27 +113,13 @@ func readBudgetInput(src diag.Source, opt mir.Options) (in budgetInput, err erro
 		if f.Declaration {
 			continue
 		}
-		target, err := targetOfIR(f, opt)
+		target, err := opt.Target(in.ir, f, f.Name, f.Pos)
 		if err != nil {
 			return in, err
 		}
 		in.funcs = append(in.funcs, &mir.Func{Name: f.Name, Target: target, IR: f})
 	}
 	return in, nil
-}
-
-// targetOfIR chooses as mir.Parse does: -mcpu, then target-cpu, then a triple.
-func targetOfIR(f *llvmir.Func, opt mir.Options) (*isa.Target, error) {
-	own, _ := f.Attr("target-cpu")
-	cpu := cmp.Or(opt.CPU, own, isa.CPUOfTriple(opt.Triple), isa.CPUOfTriple(f.Module().Triple))
-	if target, ok := isa.Lookup(cpu); ok {
-		return target, nil
-	}
-	problem := fmt.Sprintf("target %q is not modelled", cpu)
-	if cpu == "" {
-		problem = fmt.Sprintf("no target for function %q: the input names no target-cpu", f.Name)
-	}
-	return nil, diag.Errorf(f.Pos(), "%s; pass -mcpu= one of %s", problem, strings.Join(isa.TargetNames(), ", "))
 }
 
 // usesAGPRs reports whether instruction selection has put values in AGPRs.

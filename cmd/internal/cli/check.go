@@ -41,11 +41,8 @@ func (s *session) runCheck(_ context.Context, c *cli.Command) error {
 	var readers errgroup.Group
 	for i, name := range args {
 		readers.Go(func() error {
-			errs[i] = diag.Guard(&name, "reading", func() error {
-				src, err := s.read(name)
-				if err == nil {
-					modules[i], err = mir.Parse(src, mir.Options{CPU: c.String("mcpu"), Triple: c.String("mtriple")})
-				}
+			errs[i] = diag.Guard(&name, "reading", func() (err error) {
+				modules[i], err = s.readModule(c, name)
 				return err
 			})
 			return errs[i]

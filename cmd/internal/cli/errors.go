@@ -44,9 +44,9 @@ func exitStatus(err error) int {
 	if _, ok := errors.AsType[usageError](err); ok {
 		return exitUsage
 	}
-	switch err.(type) {
-	case *exec.ExitError: // has an ExitCode method too
-	case cli.ExitCoder: // the library's complaint about an unknown help topic
+	// The library's complaint about an unknown help topic has an ExitCode method.
+	_, hasCode := errors.AsType[cli.ExitCoder](err)
+	if _, isProgram := errors.AsType[*exec.ExitError](err); hasCode && !isProgram {
 		return exitUsage
 	}
 	return exitFailure
@@ -55,7 +55,7 @@ func exitStatus(err error) int {
 // report prints an error, a diagnostic of any severity, or each of several
 // joined ones, on standard error.
 func (s *session) report(err error) {
-	switch e := err.(type) {
+	switch e := err.(type) { //nolint:errorlint // a wrapper adds text of its own, so it is printed whole
 	case nil, exitCode:
 	case interface{ Unwrap() []error }:
 		for _, one := range e.Unwrap() {

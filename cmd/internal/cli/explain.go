@@ -32,11 +32,11 @@ func (s *session) explainCommand() *cli.Command {
 			"mirra explain -steps -map -mcpu=gfx90a -max-vgprs=4 lesson.mir",
 			"mirra explain -format=html --offload-arch=gfx90a -nogpulib -nogpuinc -O3 kernel.hip -o kernel.html"),
 		Flags: append(allocFlags(),
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "text, json, or html: a page that steps through the allocation", Validator: budgetChoice("text", "json", "html")},
+			&cli.StringFlag{Name: "format", Value: "text", Usage: "text, json, or html: a page that steps through the allocation", Validator: oneOf("text", "json", "html")},
 			&cli.BoolFlag{Name: "steps", Usage: "list the allocator's decisions, each with its reason", HideDefault: true},
 			&cli.BoolFlag{Name: "map", Usage: "draw the registers against time, in text", HideDefault: true},
 			&cli.StringFlag{Name: "function", Usage: "explain only the function `NAME`"},
-			&cli.StringFlag{Name: "color", Value: "auto", Usage: "auto, always or never", Validator: budgetChoice("auto", "always", "never")},
+			&cli.StringFlag{Name: "color", Value: "auto", Usage: "auto, always or never", Validator: oneOf("auto", "always", "never")},
 			&cli.StringFlag{Name: "llvm-bin", Usage: "find LLVM 22's programs in `DIR`", DefaultText: "PATH", TakesFile: true},
 			outputFlag()),
 	})
@@ -102,7 +102,7 @@ func (e *explainer) allocate(ctx context.Context, opt pipeline.Options) ([]page.
 	relocate := func(err error) error { return err }
 	stop := opt.Timings.Start("read")
 	if e.mirText != nil {
-		m, err = mir.Parse(*e.mirText, mir.Options{CPU: e.c.String("mcpu"), Triple: e.c.String("mtriple")})
+		m, err = mir.Parse(*e.mirText, targetOptions(e.c))
 	} else if unit, failure := e.compileToMIR(ctx, e.c, e.input, e.foreign); failure != nil {
 		err = failure
 	} else {

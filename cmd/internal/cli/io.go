@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mirra-project/mirra/cmd/internal/files"
+	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 )
 
@@ -37,6 +38,15 @@ func (s *session) read(name string) (diag.Source, error) {
 		return src, diag.Errorf(diag.Pos{File: src.Name}, "cannot read: %v", files.Cause(err))
 	}
 	return src, nil
+}
+
+// readModule parses the named MIR file. c has budgetFlags.
+func (s *session) readModule(c *cli.Command, name string) (*mir.Module, error) {
+	src, err := s.read(name)
+	if err != nil {
+		return nil, err
+	}
+	return mir.Parse(src, targetOptions(c))
 }
 
 // outputFlag is -o, whose value goes to write.

@@ -24,12 +24,12 @@ func (s *session) llcCommand() *cli.Command {
 			"mirra llc -mcpu=gfx90a -run-pass=amdgpu-sched-gpr kernel.mir -o -"),
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "o", Usage: "write to `FILE`", DefaultText: "IN.s or IN.o; standard output for standard input", TakesFile: true},
-			&cli.StringFlag{Name: "x", Usage: "read the input as `LANGUAGE`: ir, mir or mlir", DefaultText: "by its extension", Validator: budgetChoice(compile.Languages()...)},
-			&cli.StringFlag{Name: "filetype", Value: "asm", Usage: "write `TYPE`: asm, obj or null", Validator: budgetChoice("asm", "obj", "null")},
+			&cli.StringFlag{Name: "x", Usage: "read the input as `LANGUAGE`: ir, mir or mlir", DefaultText: "by its extension", Validator: oneOf(compile.Languages()...)},
+			&cli.StringFlag{Name: "filetype", Value: "asm", Usage: "write `TYPE`: asm, obj or null", Validator: oneOf("asm", "obj", "null")},
 			&cli.BoolFlag{Name: "emit-llvm", Usage: "write the input as LLVM IR with the hint intrinsics", HideDefault: true},
 			&cli.StringSliceFlag{Name: "run-pass", Usage: "run only `PASS`es of mirra's, separated by commas"},
 			&cli.BoolFlag{Name: "print-hints", Usage: "make amdgpu-sched-gpr show each register's hint in a comment", HideDefault: true},
-			&cli.StringFlag{Name: "march", Hidden: true, Validator: budgetChoice("amdgcn")},
+			&cli.StringFlag{Name: "march", Hidden: true, Validator: oneOf("amdgcn")},
 		}, stopFlags(), schedulerFlags(), compileFlags()),
 	})
 }

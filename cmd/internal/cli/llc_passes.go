@@ -95,11 +95,7 @@ func (s *session) runPasses(ctx context.Context, c *cli.Command, input, output s
 			return usagef("-run-pass takes %s, not %q%s", strings.Join(list, ", "), name, diag.Suggest(name, list))
 		}
 	}
-	src, err := s.read(input)
-	if err != nil {
-		return err
-	}
-	m, err := mir.Parse(src, mir.Options{CPU: c.String("mcpu"), Triple: c.String("mtriple")})
+	m, err := s.readModule(c, input)
 	if err != nil {
 		return err
 	}
@@ -112,7 +108,7 @@ func (s *session) runPasses(ctx context.Context, c *cli.Command, input, output s
 		if c.String("filetype") == "null" {
 			return nil
 		}
-		if !slices.ContainsFunc(names, func(name string) bool { return name != "none" }) || !hasDirectives(src.Text) {
+		if !slices.ContainsFunc(names, func(name string) bool { return name != "none" }) || !hasDirectives(m.Source.Text) {
 			_, err := m.WriteTo(w)
 			return err
 		}

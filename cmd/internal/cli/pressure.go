@@ -24,9 +24,9 @@ func (s *session) pressureCommand() *cli.Command {
 			"mirra pressure -rules=patch -format=json kernel.mir"),
 		Flags: append(slices.DeleteFunc(budgetFlags(), isCeiling),
 			&cli.BoolFlag{Name: physicalFlag, Aliases: []string{"amdgpu-track-physregs-in-gcn-trackers"}, Value: true, Usage: "count physical registers; =0 leaves them out"},
-			&cli.StringFlag{Name: "tracker", Value: "downward", Validator: budgetChoice("downward", "upward"),
+			&cli.StringFlag{Name: "tracker", Value: "downward", Validator: oneOf("downward", "upward"),
 				Usage: "downward counts a result together with the operands that die there; upward does not"},
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "text or json", Validator: budgetChoice("text", "json")},
+			&cli.StringFlag{Name: "format", Value: "text", Usage: "text or json", Validator: oneOf("text", "json")},
 			outputFlag()),
 		Action: func(ctx context.Context, c *cli.Command) error {
 			return s.runPressure(ctx, c, pressure.Options{NoPhysical: !c.Bool(physicalFlag),
@@ -40,11 +40,7 @@ func (s *session) runPressure(ctx context.Context, c *cli.Command, opt pressure.
 	if err != nil {
 		return err
 	}
-	src, err := s.read(args[0])
-	if err != nil {
-		return err
-	}
-	m, err := mir.Parse(src, mir.Options{CPU: c.String("mcpu"), Triple: c.String("mtriple")})
+	m, err := s.readModule(c, args[0])
 	if err != nil {
 		return err
 	}

@@ -23,14 +23,14 @@ body: |
 ...
 `
 
-func pressureOf(t *testing.T, input string, args ...string) (status int, stdout, stderr string) {
+func pressureOf(t *testing.T, args ...string) (status int, stdout, stderr string) {
 	var out, errs strings.Builder
-	status = cli.Run(t.Context(), cli.Env{Stdin: strings.NewReader(input), Stdout: &out, Stderr: &errs}, append([]string{"pressure", "-"}, args...))
+	status = cli.Run(t.Context(), cli.Env{Stdin: strings.NewReader(pressureMIR), Stdout: &out, Stderr: &errs}, append([]string{"pressure", "-"}, args...))
 	return status, out.String(), errs.String()
 }
 
 func TestPressureJSON(t *testing.T) {
-	status, stdout, _ := pressureOf(t, pressureMIR, "-mcpu=tahiti", "-format=json")
+	status, stdout, _ := pressureOf(t, "-mcpu=tahiti", "-format=json")
 	require.Zero(t, status)
 	assert.JSONEq(t, `{"schema": 1, "functions": [{"name": "k", "regions": [{
 		"block": 0, "first_line": 5, "last_line": 7,
@@ -44,7 +44,7 @@ func TestPressureFlags(t *testing.T) {
 		"-amdgpu-trackers-physical-register-tracking=0":            4,
 		"-amdgpu-track-physregs-in-gcn-trackers=0 -tracker upward": 2,
 	} {
-		status, stdout, stderr := pressureOf(t, pressureMIR, strings.Fields("-mcpu=tahiti -format=json "+flags)...)
+		status, stdout, stderr := pressureOf(t, strings.Fields("-mcpu=tahiti -format=json "+flags)...)
 		require.Zero(t, status, stderr)
 		var report struct {
 			Functions []struct{ Regions []struct{ SGPRs int } }
@@ -55,12 +55,12 @@ func TestPressureFlags(t *testing.T) {
 }
 
 func TestPressureErrors(t *testing.T) {
-	status, stdout, stderr := pressureOf(t, pressureMIR)
+	status, stdout, stderr := pressureOf(t)
 	assert.Equal(t, 1, status)
 	assert.Empty(t, stdout)
 	assert.Contains(t, stderr, "-mcpu")
 
-	status, _, stderr = pressureOf(t, pressureMIR, "-mcpu=tahiti", "-tracker=sideways")
+	status, _, stderr = pressureOf(t, "-mcpu=tahiti", "-tracker=sideways")
 	assert.Equal(t, 2, status)
 	assert.Contains(t, stderr, "downward, upward")
 }

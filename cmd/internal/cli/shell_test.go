@@ -103,6 +103,6 @@ func TestSessionUsesItsOwnFolderAndStreams(t *testing.T) {
 		assert.Equal(t, want, got)
 	}
 	err := s.write(t.Context(), "absent/out", emit)
-	assert.ErrorIs(t, err, os.ErrNotExist)
+	require.ErrorIs(t, err, os.ErrNotExist)
 	assert.ErrorContains(t, err, "cannot write absent/out: ")
 }

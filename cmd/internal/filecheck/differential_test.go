@@ -95,11 +95,12 @@ func generate(r *rand.Rand) testCase {
 			c.checks += "CHECK-NOT:" + pick(word(), word(), "[[R]]", "{{v[0-9]$}}") + "\n"
 		}
 		suffix := pick("", "", "", "-NEXT", "-NEXT", "-DAG", "-DAG", "-DAG", "-LABEL")
-		if rarely() {
+		switch {
+		case rarely():
 			suffix = pick("-SAME", "-COUNT-2", "{LITERAL}", "-NOT")
-		} else if suffix == "-LABEL" {
+		case suffix == "-LABEL":
 			pattern = words
-		} else if suffix == "-NEXT" && c.checks == "" {
+		case suffix == "-NEXT" && c.checks == "":
 			suffix = ""
 		}
 		line := "; CHECK" + suffix + ":" + pick("", " ") + strings.Join(pattern, pick(" ", " ", " ", "  ", "\n; CHECK-SAME: ")) + "\n"

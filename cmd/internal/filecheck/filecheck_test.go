@@ -165,7 +165,7 @@ input:3:5: note: the nearest line is this one
 
 func TestEachLabelledBlockReportsItsFailure(t *testing.T) {
 	err := testCase{checks: "CHECK-LABEL: f\nCHECK: x\nCHECK-LABEL: g\nCHECK: y", input: "f\ng\n"}.run(t.Context())
-	assert.ErrorContains(t, err, "checks:2:8: error")
+	require.ErrorContains(t, err, "checks:2:8: error")
 	assert.ErrorContains(t, err, "checks:4:8: error")
 }
 

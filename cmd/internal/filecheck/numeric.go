@@ -74,7 +74,7 @@ func parseFormat(s string) (f format, err error) {
 		digits, rest = cutWhile(after, isDigit)
 		f.precision, err = strconv.Atoi(digits)
 	}
-	if len(rest) == 1 && strings.Contains("udxX", rest) {
+	if len(rest) == 1 && strings.ContainsAny(rest, "udxX") {
 		f.verb, rest = rest[0], ""
 	}
 	if !ok || err != nil || rest != "" || f.precision > maxPrecision || f.prefixed && f.base() != 16 {

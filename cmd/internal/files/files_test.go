@@ -68,7 +68,7 @@ func TestFailedWriteLeavesNoTrace(t *testing.T) {
 			})
 		}()
 		cancel()
-		assert.Error(t, err, name)
+		require.Error(t, err, name)
 		assert.Equal(t, "old", contents(t, path), name)
 		entries, err := os.ReadDir(dir)
 		require.NoError(t, err)
@@ -100,7 +100,7 @@ func TestWriteKeepsLinksAndPermissions(t *testing.T) {
 
 	loop := filepath.Join(dir, "loop")
 	require.NoError(t, os.Symlink("loop", loop))
-	assert.ErrorContains(t, files.Write(t.Context(), loop, emit("")), "too many levels")
+	require.ErrorContains(t, files.Write(t.Context(), loop, emit("")), "too many levels")
 	assert.ErrorIs(t, files.Write(t.Context(), dir, emit("")), syscall.EISDIR)
 }
 
@@ -108,7 +108,7 @@ func TestWriteToDevicesAndOpenFiles(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("needs Linux's devices")
 	}
-	assert.ErrorIs(t, files.Write(t.Context(), "/dev/full", emit("x")), syscall.ENOSPC)
+	require.ErrorIs(t, files.Write(t.Context(), "/dev/full", emit("x")), syscall.ENOSPC)
 
 	f, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	require.NoError(t, err)

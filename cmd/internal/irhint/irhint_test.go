@@ -74,7 +74,7 @@ func TestBadCalls(t *testing.T) {
 		`call i32 asm "; mirra.hint 0", "=v,0"(i32 %x)`:                                  "another run of mirra",
 	} {
 		_, err := read(function(call))
-		assert.ErrorContains(t, err, "k.ll:2:3: error: ", call)
+		require.ErrorContains(t, err, "k.ll:2:3: error: ", call)
 		assert.ErrorContains(t, err, want, call)
 	}
 }

@@ -36,9 +36,9 @@ func TestFind(t *testing.T) {
 		assert.Equal(t, filepath.Join(tools.Bin, want), path)
 	}
 	_, err := tools.Find(t.Context(), "clang")
-	assert.ErrorContains(t, err, "is of version 220.1, but mirra needs LLVM 22; install it (on Debian or Ubuntu: sudo apt-get install clang-22)")
+	require.ErrorContains(t, err, "is of version 220.1, but mirra needs LLVM 22; install it (on Debian or Ubuntu: sudo apt-get install clang-22)")
 	_, err = tools.Find(t.Context(), "mlir-translate")
-	assert.ErrorContains(t, err, "cannot find mlir-translate-22 or mlir-translate in "+tools.Bin)
+	require.ErrorContains(t, err, "cannot find mlir-translate-22 or mlir-translate in "+tools.Bin)
 	assert.ErrorContains(t, err, "apt-get install mlir-22-tools")
 }
 
@@ -55,9 +55,9 @@ func TestMessagesNameTheUsersFile(t *testing.T) {
 		"opt-22": "echo 'warning: <stdin> is odd' >&2",
 	})
 	_, err := tools.Run(t.Context(), Command{Tool: "llc", Origin: diag.Source{Name: "k.ll", Text: "one\r\ntwo words\r\n"}})
-	assert.EqualError(t, err, "k.ll:2:3: error: bad type\ntwo words\n  ^")
+	require.EqualError(t, err, "k.ll:2:3: error: bad type\ntwo words\n  ^")
 	_, err = tools.Run(t.Context(), Command{Tool: "llc", Origin: diag.Source{Name: "k.hip"}})
-	assert.EqualError(t, err, "llc failed (exit status 1):\nllc: error: llc: k.hip: error: bad type")
+	require.EqualError(t, err, "llc failed (exit status 1):\nllc: error: llc: k.hip: error: bad type")
 
 	for range 2 {
 		_, err = tools.Run(t.Context(), Command{Tool: "opt", Origin: diag.Source{Name: "k.ll"}})

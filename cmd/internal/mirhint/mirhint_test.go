@@ -91,7 +91,7 @@ func TestMalformedPseudos(t *testing.T) {
 		"FAKE_USE undef %0:vgpr_32, 99":                           "another run of mirra",
 	} {
 		_, err := Mark(parse(t, "gfx90a", "name: f\nbody: |\n  bb.0:\n    "+line+"\n"))
-		assert.ErrorContains(t, err, "k.mir:4:")
+		require.ErrorContains(t, err, "k.mir:4:")
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/code"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
@@ -122,7 +123,7 @@ func (t *teller) tellEnding() {
 	var used []string
 	for bank := range isa.Bank(isa.NumBanks) {
 		if n := t.f.Used[bank]; t.c.Banks.Has(bank) && (n > 0 || bank != isa.AGPR) {
-			used = append(used, count(n, bank.Title()))
+			used = append(used, diag.Count(n, bank.Title()))
 		}
 	}
 	t.say(Note, -1, "Finished in "+list(used)+".").Row = -1
@@ -219,7 +220,7 @@ func (t *teller) tellSpill(id code.ID) {
 	first, last := v.life()
 	for _, b := range t.Views[t.view].Banks {
 		if top := peak(b.Demand, first, last); b.Demand[top] > b.Pressure[top] {
-			text += fmt.Sprintf(" In between, %s would need %s; spilling leaves %d.", t.Rows[top].where, count(int(b.Demand[top]), b.Name), b.Pressure[top])
+			text += fmt.Sprintf(" In between, %s would need %s; spilling leaves %d.", t.Rows[top].where, diag.Count(int(b.Demand[top]), b.Name), b.Pressure[top])
 			break
 		}
 	}
@@ -261,11 +262,4 @@ func list(words []string) string {
 		return strings.Join(words[:n], ", ") + " and " + words[n]
 	}
 	return strings.Join(words, "")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

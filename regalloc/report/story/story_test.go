@@ -122,7 +122,8 @@ func TestRangesRunFromWriteToLastRead(t *testing.T) {
 	for name, lines := range map[string][2]int{"%a": {6, 10}, "%b": {7, 9}, "%c": {8, 9}, "%e": {10, 11}} {
 		spans := named(t, s, name).Spans
 		require.Len(t, spans, 1)
-		assert.Equal(t, lines, [2]int{s.Rows[spans[0].From.Row()].Line, s.Rows[spans[0].To.Row()].Line}, name)
+		got := [2]int{s.Rows[spans[0].From.Row()].Line, s.Rows[spans[0].To.Row()].Line}
+		assert.Equal(t, lines, got, name)
 	}
 	assert.Equal(t, []int32{0, 1, 2, 3, 3, 2, 1}, s.Views[0].Banks[0].Demand)
 }

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/regalloc/budget"
+	"github.com/mirra-project/mirra/regalloc/pipeline"
+)
+
+// budgetFlags are the flags that choose a target and its ceilings.
+func budgetFlags() []cli.Flag {
+	flags := []cli.Flag{
+		&cli.StringFlag{Name: "mcpu", Usage: "the target: " + strings.Join(isa.TargetNames(), ", "), DefaultText: "the input's"},
+		&cli.StringFlag{Name: "mtriple", Usage: "a triple, which may name the target", DefaultText: "the input's"},
+		&cli.StringFlag{Name: "rules", Value: "default", Usage: "default, or patch to follow the LLVM patches to the letter", Validator: oneOf("default", "patch")},
+	}
+	for bank := range isa.Bank(isa.NumBanks) {
+		flags = append(flags, &cli.Uint16Flag{Name: "max-" + bank.String() + "s", Usage: "use at most `N` " + bank.Title() + "s", HideDefault: true})
+	}
+	return flags
+}
+
+// oneOf validates a flag that takes one of a few words.
+func oneOf(choices ...string) func(string) error {
+	return func(value string) error {
+		if !slices.Contains(choices, value) {
+			return fmt.Errorf("expected one of %s", strings.Join(choices, ", "))
+		}
+		return nil
+	}
+}
+
+// targetOptions reads the target from budgetFlags.
+func targetOptions(c *cli.Command) mir.Options {
+	return mir.Options{CPU: c.String("mcpu"), Triple: c.String("mtriple")}
+}
+
+// budgetOptions reads the ceilings from budgetFlags.
+func budgetOptions(c *cli.Command) budget.Options {
+	opt := budget.Options{PatchRules: c.String("rules") == "patch", Max: map[isa.Bank]int{}}
+	for bank := range isa.Bank(isa.NumBanks) {
+		if name := "max-" + bank.String() + "s"; c.IsSet(name) {
+			opt.Max[bank] = int(c.Uint16(name))
+		}
+	}
+	return opt
+}
+
+// allocFlags are the flags of every command that allocates.
+func allocFlags() []cli.Flag {
+	return append(budgetFlags(),
+		&cli.BoolFlag{Name: "reschedule", Usage: "first reorder the blocks that need more registers than there are"},
+		&cli.BoolFlag{Name: "textbook", Usage: "scan values by their start alone, without mirra's refinements"},
+		&cli.BoolFlag{Name: "time-passes", Usage: "print the time that each pass takes"})
+}
+
+// allocOptions reads allocFlags.
+func allocOptions(c *cli.Command) pipeline.Options {
+	opt := pipeline.Options{Budget: budgetOptions(c), Reschedule: c.Bool("reschedule"), Textbook: c.Bool("textbook")}
+	if c.Bool("time-passes") {
+		opt.Timings = &pipeline.Timings{}
+	}
+	return opt
+}
