@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/regalloc/pipeline"
 )
 
@@ -37,15 +38,26 @@ func (s *session) runAlloc(ctx context.Context, c *cli.Command) error {
 	if stop(); err != nil {
 		return err
 	}
+	return s.allocateTo(ctx, c.String("o"), m, opt)
+}
+
+// allocate allocates m, and prints the warnings.
+func (s *session) allocate(m *mir.Module, opt pipeline.Options) error {
 	functions, err := pipeline.Allocate(m, opt)
 	for _, f := range functions {
-		s.warn(f.Warnings...)
+		if f != nil { // a fault in mirra can leave a function without a report
+			s.warn(f.Warnings...)
+		}
 	}
-	if err != nil {
+	return err
+}
+
+func (s *session) allocateTo(ctx context.Context, output string, m *mir.Module, opt pipeline.Options) error {
+	if err := s.allocate(m, opt); err != nil {
 		return err
 	}
 	defer opt.Timings.Start("write")()
-	return s.write(ctx, c.String("o"), func(w io.Writer) error {
+	return s.write(ctx, output, func(w io.Writer) error {
 		_, err := m.WriteTo(w)
 		return err
 	})

@@ -67,6 +67,11 @@ func (s *session) compileToMIR(ctx context.Context, c *cli.Command, input string
 	return compile.Prepare(ctx, in, opt)
 }
 
+// needsCompiling reports whether a file's name says that it comes before MIR.
+func needsCompiling(name string) bool {
+	return isClangInput(name) || isLLCInput(name) && filepath.Ext(name) != ".mir"
+}
+
 func isClangInput(name string) bool {
 	return slices.Contains([]string{".hip", ".cl", ".clcpp"}, filepath.Ext(name))
 }

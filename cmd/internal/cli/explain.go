@@ -83,7 +83,7 @@ func (s *session) explain(ctx context.Context, c *cli.Command, foreign []string)
 
 // readMIR reads the input if it is MIR, which takes no flags but mirra's own.
 func (e *explainer) readMIR(ctx context.Context) error {
-	if isClangInput(e.input) || isLLCInput(e.input) && filepath.Ext(e.input) != ".mir" {
+	if needsCompiling(e.input) {
 		return nil
 	}
 	if len(e.foreign) > 0 {

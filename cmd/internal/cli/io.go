@@ -46,7 +46,11 @@ func (s *session) readModule(c *cli.Command, name string) (*mir.Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	return mir.Parse(src, targetOptions(c))
+	m, err := mir.Parse(src, targetOptions(c))
+	if err != nil && needsCompiling(name) {
+		return nil, diag.Errorf(diag.Pos{File: name}, "%s reads MIR, which this is not; mirra llc and mirra cc compile such a file, and their -save-temps keeps its MIR", c.Name)
+	}
+	return m, err
 }
 
 // outputFlag is -o, whose value goes to write.

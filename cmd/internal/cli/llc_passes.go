@@ -63,15 +63,7 @@ func (s *session) llcPasses(c *cli.Command, scheduling sched.Options) map[string
 	}
 	opt := allocOptions(c)
 	opt.PrintHints = c.Bool("print-hints")
-	allocate := func(m *mir.Module) error {
-		reports, err := pipeline.Allocate(m, opt)
-		for _, r := range reports {
-			if r != nil {
-				s.warn(r.Warnings...)
-			}
-		}
-		return err
-	}
+	allocate := func(m *mir.Module) error { return s.allocate(m, opt) }
 	return map[string]func(*mir.Module) error{
 		"none":              func(*mir.Module) error { return nil },
 		"amdgpu-sched-gpr":  func(m *mir.Module) error { return pipeline.LowerHints(m, opt) },

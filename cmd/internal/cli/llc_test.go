@@ -348,3 +348,9 @@ func TestSchedulingAttributesHoldForOneFunction(t *testing.T) {
 	assert.Equal(t, own[0], forced[1])
 	assert.Contains(t, w.fail(kernel("k", `"misched-postra-direction"="up"`), "llc", "-mcpu=gfx90a"), "<stdin>:1:")
 }
+
+func TestCommandsForMIRSayWhatToDoWithIR(t *testing.T) {
+	w := newWorkspace(t)
+	assert.Contains(t, w.fail("", "alloc", w.put("k.ll", plainKernel)), "k.ll: error: alloc reads MIR, which this is not; mirra llc")
+	assert.Contains(t, w.succeed("", "alloc", "-mcpu=gfx90a", w.put("misnamed.ll", hintedMIR)), "$vgpr42")
+}

@@ -14,7 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/regalloc/pipeline"
 )
 
 func TestTopLevelCommandLines(t *testing.T) {
@@ -86,6 +88,23 @@ func TestPanicIsAnInternalError(t *testing.T) {
 	var stderr bytes.Buffer
 	assert.Equal(t, 3, Run(t.Context(), Env{Stdout: panickingWriter{}, Stderr: &stderr}, []string{"-version"}))
 	assert.Contains(t, stderr.String(), "fault in mirra): broken invariant")
+}
+
+func TestFaultInAPassIsNamedAndWritesNothing(t *testing.T) {
+	const missedHint = "name: broken\nbody: |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n" +
+		"    %1:vgpr_32 = V_SCHEDULE_VGPR_B32 %0, 200, 0\n    S_ENDPGM 0, implicit %1\n"
+	m, err := mir.Parse(diag.Source{Text: missedHint}, mir.Options{CPU: "gfx90a"})
+	require.NoError(t, err)
+	faulty := pipeline.Options{Locate: func(*mir.Func, *mir.Instr) diag.Pos { panic("broken invariant") }}
+	var stderr bytes.Buffer
+	s := &session{Env: Env{Dir: t.TempDir(), Stderr: &stderr}}
+	err = s.allocateTo(t.Context(), "out.mir", m, faulty)
+	s.report(err)
+	assert.Equal(t, 3, exitStatus(err))
+	assert.Regexp(t, `^mirra: internal error in pass [a-zA-Z ]+ of function broken`, stderr.String())
+	left, err := os.ReadDir(s.Dir)
+	require.NoError(t, err)
+	assert.Empty(t, left)
 }
 
 func TestSessionUsesItsOwnFolderAndStreams(t *testing.T) {
