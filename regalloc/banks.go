@@ -45,9 +45,17 @@ func (s *scan) placeRarelyUsed() {
 			candidates = append(candidates, candidate{id: id})
 		}
 	}
+	switched := make([]bool, len(s.c.Steps)) // steps that pay for a switch already
+	const shared = 0.3                       // what a further operand adds there
 	worth := func(id code.ID) (total float32) {
+		cost := float32(0.01)
+		for _, ref := range s.value(id).Refs {
+			if cost += shared; !switched[s.c.Refs[ref].Slot.Step()] {
+				cost += 1 - shared
+			}
+		}
 		each(s.value(id), func(excess *int32) { total += float32(min(max(*excess, 0), 1)) })
-		return total / float32(max(1, len(s.value(id).Refs)))
+		return total / cost
 	}
 
 	limit := s.limit[isa.VGPR]
@@ -66,6 +74,9 @@ func (s *scan) placeRarelyUsed() {
 				later = append(later, candidates[i])
 			} else if s.placeAbove(c.id) {
 				each(s.value(c.id), func(excess *int32) { *excess-- })
+				for _, ref := range s.value(c.id).Refs {
+					switched[s.c.Refs[ref].Slot.Step()] = true
+				}
 			}
 		}
 		candidates = later

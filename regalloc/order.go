@@ -14,16 +14,6 @@ const (
 	byStart                     // the textbook's
 )
 
-// firstOrdering picks the order of the first scan. In a full file some values
-// must be split anyway, and going by start splits the fewest.
-func (s *scan) firstOrdering() ordering {
-	const nearlyFull = 2
-	if s.opt.Textbook || s.c.Banks == isa.Vector && s.floor[isa.VGPR]+nearlyFull >= s.limit[isa.VGPR] {
-		return byStart
-	}
-	return widestFirst
-}
-
 // order lists the values to place. Those of one rank go by their start, which
 // is the order of their IDs.
 func (s *scan) order(by ordering) []code.ID {

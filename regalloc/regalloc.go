@@ -3,6 +3,7 @@
 //
 // Allocate is the whole story, and each of its steps has a file:
 //
+//	fit.go      balances spilling against splitting, where registers are short
 //	spill/      lowers the pressure until the values could fit
 //	scan.go     takes the values in order and gives each the first free register
 //	evict.go    makes room for a value that finds none
@@ -18,7 +19,6 @@ package regalloc
 
 import (
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/regalloc/coalesce"
 	"github.com/mirra-project/mirra/regalloc/code"
 	"github.com/mirra-project/mirra/regalloc/spill"
 	"github.com/mirra-project/mirra/regalloc/trace"
@@ -50,7 +50,7 @@ type Result struct {
 	Decisions        []trace.Decision
 }
 
-// Allocate gives every value of c a home. c must be analyzed, and is changed.
+// Allocate gives every value of c a home. c must be analyzed, and is used up.
 // If the operands of one instruction cannot all be given registers, the error
 // is a *mir.Error.
 func Allocate(c *code.Code, opt Options) (*Result, error) {
@@ -59,21 +59,8 @@ func Allocate(c *code.Code, opt Options) (*Result, error) {
 			return nil, err
 		}
 	}
-	for _, pool := range pools(c, opt.Limit) {
-		pool.ConstantsOnly = opt.Squeeze
-		if err := spill.Relieve(c, pool); err != nil {
-			return nil, err
-		}
-	}
-	if opt.Scalar != nil && !opt.Textbook {
-		rise := 1
-		if opt.Squeeze {
-			rise = -2 // every register counts, and tuples need some slack
-		}
-		coalesce.ShareBroadcasts(c, opt.Scalar, rise, opt.Limit[isa.VGPR])
-	}
-	s := newScan(c, opt)
-	if err := s.run(); err != nil {
+	s, err := fit(c, opt)
+	if err != nil {
 		return nil, err
 	}
 	if !opt.Textbook {
@@ -85,24 +72,5 @@ func Allocate(c *code.Code, opt Options) (*Result, error) {
 		s.isolateExecMasks()
 	}
 	slots := s.placeSpilled()
-	return &Result{Code: c, Used: s.highest(), StackSlots: slots, MayNeedSpareSlot: s.hasCycle(), CalleeSaved: s.paid(), Decisions: s.log}, nil
-}
-
-// pools lists the sets of registers whose pressure matters: each bank, and for
-// the values that may be in either vector bank, both together.
-func pools(c *code.Code, limit [isa.NumBanks]int) []spill.Pool {
-	sets := []isa.BankSet{c.Banks.First().Set()}
-	if c.Banks == isa.Vector && limit[isa.AGPR] > 0 {
-		sets = []isa.BankSet{isa.AGPR.Set(), isa.VGPR.Set(), isa.Vector}
-	}
-	list := make([]spill.Pool, len(sets))
-	for i, banks := range sets {
-		list[i].Banks = banks
-		for u := range c.File.Usable.All {
-			if banks.Has(u.Bank()) && (u.Index() < limit[u.Bank()] || u.IsVCC()) {
-				list[i].Registers.Add(u)
-			}
-		}
-	}
-	return list
+	return &Result{Code: s.c, Used: s.highest(), StackSlots: slots, MayNeedSpareSlot: s.hasCycle(), CalleeSaved: s.paid(), Decisions: s.log}, nil
 }

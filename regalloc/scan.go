@@ -23,6 +23,7 @@ type scan struct {
 	anchor    code.ID // a value that it must not evict
 	work      int     // spent on eviction, which is bounded by counting it
 	allowance int
+	moves     float32 // that splits may still add
 	search    int32
 	log       []trace.Decision
 	prefs     []preference
@@ -46,16 +47,18 @@ func newScan(c *code.Code, opt Options) *scan {
 func (s *scan) value(id code.ID) *code.Value { return &s.c.Values[id] }
 
 // run gives every value a register, evicting and splitting where it must.
-func (s *scan) run() error {
+func (s *scan) run(by ordering) error {
 	if err := s.placeWholeWave(); err != nil {
 		return err
 	}
 	s.allow(scanEffort)
 	if !s.opt.Textbook {
 		s.placeBesideFixed()
+	}
+	if !s.opt.Textbook && !s.opt.Squeeze {
 		s.placeRarelyUsed()
 	}
-	for _, id := range s.order(s.firstOrdering()) {
+	for _, id := range s.order(by) {
 		// Making room for one value may leave others to place again.
 		for waiting := []code.ID{id}; len(waiting) > 0; {
 			id, waiting = waiting[len(waiting)-1], waiting[:len(waiting)-1]

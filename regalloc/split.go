@@ -143,7 +143,14 @@ func (s *scan) isolateOperands(id code.ID) ([]code.ID, error) {
 
 func (s *scan) finishCut(id code.ID, cut *code.Cut) ([]code.Part, error) {
 	s.record(trace.Decision{Kind: trace.Split, Value: id, Other: code.ID(len(s.c.Values))})
+	known := len(s.c.Refs)
 	parts, err := cut.Finish()
+	for end := known; end < len(s.c.Refs); end += 2 {
+		s.moves -= s.c.FrequencyOf(&s.c.Refs[end])
+	}
+	if s.moves < 0 {
+		return nil, errTooManySplits
+	}
 	for len(s.notes) < len(s.c.Values) {
 		s.notes = append(s.notes, note{})
 	}

@@ -62,4 +62,3 @@ func (c *Code) LaneRef(l Lane, flags RefFlags, partner int32) Ref {
 	rule := c.Intern(AnyOf(c.Values[l.Value].Rule.Banks))
 	return Ref{Value: l.Value, Lane: l.Lane, Width: 1, Flags: flags, Rule: rule, Partner: partner, Operand: None}
 }
-

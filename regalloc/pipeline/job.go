@@ -42,6 +42,9 @@ func (j *job) guard(work func() error) error {
 	j.stopTime()
 	if fault, ok := errors.AsType[*diag.Internal](err); ok {
 		fault.Pass = j.pass
+		if bad := findMalformed(j.f); bad != nil {
+			err = bad
+		}
 	}
 	if bad, ok := errors.AsType[*mir.Error](err); ok {
 		return diag.Errorf(j.locate(bad.Instr), "%s", bad.Text)

@@ -26,6 +26,8 @@ type Pool struct {
 	Banks isa.BankSet
 	// Registers are those that the values may use.
 	Registers isa.UnitSet
+	// Slack is how many of them to leave free, once there must be spills anyway.
+	Slack int
 	// ConstantsOnly limits the relief to what rematerialisation can give.
 	ConstantsOnly bool
 	only          map[code.Lane]bool // if set, no other lane may be dropped
@@ -57,9 +59,7 @@ func Relieve(c *code.Code, pool Pool) error {
 		return nil
 	}
 	s.numberLanes(pool)
-	if !pool.ConstantsOnly && pool.Banks != isa.Scalar {
-		s.leaveSlack()
-	}
+	s.leaveSlack(int32(pool.Slack))
 	s.measureDistances()
 	s.findLoops()
 	return c.Insert(s.bestPlan().insertions(s))
@@ -101,12 +101,13 @@ func (s *spiller) measure(pool Pool) bool {
 	return false
 }
 
-// leaveSlack gives up one register if there are tuples. They never pack
+// leaveSlack gives up some registers if there are tuples. They never pack
 // perfectly, and the scan would pay for a full file with many moves.
-func (s *spiller) leaveSlack() {
-	if slices.ContainsFunc(s.lanes, func(l lane) bool { return l.Lane.Lane > 0 }) && slices.Max(s.room) > 8 {
+func (s *spiller) leaveSlack(slack int32) {
+	const least = 8 // registers that remain
+	if slack = min(slack, slices.Max(s.room)-least); slack > 0 && slices.ContainsFunc(s.lanes, func(l lane) bool { return l.Lane.Lane > 0 }) {
 		for slot := range s.room {
-			s.room[slot]--
+			s.room[slot] -= slack
 		}
 	}
 }

@@ -1,0 +1,150 @@
+package regalloc
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/coalesce"
+	"github.com/mirra-project/mirra/regalloc/code"
+	"github.com/mirra-project/mirra/regalloc/spill"
+)
+
+// Tuples never pack perfectly. In a full file the scan must split them, and in
+// a loop that can cost far more than spilling a few more lanes would have. So a
+// crowded function climbs a ladder: it leaves a rung as soon as its splits cost
+// more than the spills of the next one would.
+
+// A rung is one way to try.
+type rung struct {
+	slack int // registers that spilling leaves free
+	by    ordering
+	// patience is what splits may cost, in units of one more register's spills.
+	patience float32
+}
+
+var ladder = []rung{
+	{1, widestFirst, 0.25},
+	{1, byStart, 2},
+	{2, tuplesFirst, 3},
+	{4, byStart, 4},
+	{8, widestFirst, 8},
+	{16, widestFirst, endless},
+}
+
+var (
+	endless          = float32(math.Inf(1))
+	errTooManySplits = errors.New("too many splits")
+)
+
+// fit spills what it must, and gives every other value of c a register.
+func fit(c *code.Code, opt Options) (*scan, error) {
+	if opt.Textbook {
+		return rung{1, byStart, endless}.try(c, opt, 0)
+	}
+	if c.Banks == isa.Scalar {
+		return rung{0, widestFirst, endless}.try(c, opt, 0)
+	}
+	pressure := c.BankPressure(isa.VGPR)
+	excess, rungs := int(slices.Max(pressure))-opt.Limit[isa.VGPR], ladder
+	switch {
+	case excess < -2: // there is room to spare
+		rungs = []rung{{1, widestFirst, endless}}
+	case opt.Squeeze:
+		rungs = []rung{{0, byStart, endless}}
+	case excess <= 0:
+		rungs = []rung{ladder[0], {1, byStart, endless}}
+	case hasSpareAGPRs(opt, excess):
+		rungs = ladder[2:]
+	}
+	if len(rungs) > 1 && rungs[0] == ladder[0] && !hasManyWideTuples(c) {
+		rungs = rungs[1:]
+	}
+	for len(rungs) > 1 {
+		s, err := rungs[0].try(c.Clone(), opt, excess)
+		if rungs = rungs[1:]; !errors.Is(err, errTooManySplits) {
+			return s, err
+		}
+	}
+	return rungs[0].try(c, opt, excess)
+}
+
+// hasManyWideTuples tells the code that should let its tuples choose first from
+// that which splits least when it goes by start.
+func hasManyWideTuples(c *code.Code) bool {
+	wide := 0
+	for i := 1; i < len(c.Values); i++ {
+		if c.Values[i].Width >= 4 {
+			wide++
+		}
+	}
+	return 100*wide >= len(c.Values)
+}
+
+// hasSpareAGPRs reports whether spills will be mere moves.
+func hasSpareAGPRs(opt Options, excess int) bool { return 2*excess <= opt.Limit[isa.AGPR] }
+
+// try spills and scans c, whose VGPR pressure is so many above its limit.
+func (r rung) try(c *code.Code, opt Options, excess int) (*scan, error) {
+	for _, pool := range pools(c, opt.Limit) {
+		if pool.ConstantsOnly = opt.Squeeze; !opt.Squeeze && pool.Banks != isa.Scalar {
+			pool.Slack = r.slack
+		}
+		if err := spill.Relieve(c, pool); err != nil {
+			return nil, err
+		}
+	}
+	if opt.Scalar != nil && !opt.Textbook {
+		rise := 1
+		if opt.Squeeze {
+			rise = -2 // every register counts, and tuples need some slack
+		}
+		coalesce.ShareBroadcasts(c, opt.Scalar, rise, opt.Limit[isa.VGPR]-r.slack+1)
+	}
+	s := newScan(c, opt)
+	if s.moves = r.patience; r.patience != endless {
+		s.moves *= s.priceOfRegister(excess)
+	}
+	return s, s.run(r.by)
+}
+
+// priceOfRegister estimates, in moves, the spills that would free one more
+// register: as much as each has cost so far, and at least two round trips in
+// the hottest block.
+func (s *scan) priceOfRegister(excess int) float32 {
+	const movesPerAccess = 16
+	var spills, hottest float32
+	for i := range s.c.Values {
+		if v := &s.c.Values[i]; v.Role == code.Spilled {
+			spills += s.traffic(v)
+		}
+	}
+	for _, block := range s.c.Blocks {
+		hottest = max(hottest, block.Frequency)
+	}
+	price := max(spills/float32(max(excess, 1)), 4*hottest)
+	if hasSpareAGPRs(s.opt, max(excess, 1)) {
+		return price
+	}
+	return movesPerAccess * price
+}
+
+// pools lists the sets of registers whose pressure matters: each bank, and for
+// the values that may be in either vector bank, both together.
+func pools(c *code.Code, limit [isa.NumBanks]int) []spill.Pool {
+	sets := []isa.BankSet{c.Banks.First().Set()}
+	if c.Banks == isa.Vector && limit[isa.AGPR] > 0 {
+		sets = []isa.BankSet{isa.AGPR.Set(), isa.VGPR.Set(), isa.Vector}
+	}
+	list := make([]spill.Pool, len(sets))
+	for i, banks := range sets {
+		list[i].Banks = banks
+		for u := range c.File.Usable.All {
+			if banks.Has(u.Bank()) && (u.Index() < limit[u.Bank()] || u.IsVCC()) {
+				list[i].Registers.Add(u)
+			}
+		}
+	}
+	return list
+}
