@@ -19,7 +19,6 @@ import (
 	"github.com/mirra-project/mirra/regalloc/report"
 	"github.com/mirra-project/mirra/regalloc/report/page"
 	"github.com/mirra-project/mirra/regalloc/report/story"
-	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
 func (s *session) explainCommand() *cli.Command {
@@ -117,15 +116,19 @@ func (e *explainer) allocate(ctx context.Context, opt pipeline.Options) ([]page.
 	}
 	functions, err := pipeline.Allocate(m, opt)
 	defer opt.Timings.Start("report")()
-	return newEntries(functions), relocate(err)
-}
-
-func newEntries(functions []*trace.Function) []page.Entry {
-	entries := make([]page.Entry, len(functions))
-	for i, f := range functions {
-		entries[i] = page.Entry{Title: f.Name, Report: report.New(f), Story: story.New(f)}
+	if functions == nil {
+		return nil, relocate(err)
 	}
-	return entries
+	entries := make([]page.Entry, len(functions))
+	if fault := m.Each(func(i int, f *mir.Func) error {
+		return diag.Guard(&f.Name, "report", func() error {
+			entries[i] = page.Entry{Title: f.Name, Report: report.New(functions[i]), Story: story.New(functions[i])}
+			return nil
+		})
+	}); fault != nil {
+		return nil, errors.Join(relocate(err), fault)
+	}
+	return entries, relocate(err)
 }
 
 // chooseFunction drops from m the functions that -function does not name.

@@ -2,10 +2,17 @@
 
 const TICKS = 1000, WAITING = -1, OUT = -2, ABSENT = -3, MEMORY = 2048, VCC = 106;
 
-async function unpack(base64) {
+async function inflate(base64) {
   const bytes = atob(base64), array = new Uint8Array(bytes.length);
   for (let i = 0; i < bytes.length; i++) array[i] = bytes.charCodeAt(i);
   return new Response(new Blob([array]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+// The first part is the entry. The others continue the lists of its story.
+async function unpack(parts) {
+  const [entry, ...rest] = await Promise.all(parts.split(" ").map(inflate));
+  for (const [key, list] of rest.flatMap(Object.entries)) entry.story[key].push(...list);
+  return entry;
 }
 
 class Model {

@@ -7,11 +7,7 @@ package page
 
 import (
 	"bufio"
-	"compress/gzip"
 	_ "embed"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -57,21 +53,15 @@ const head = `<!doctype html>
 
 // Write writes the page.
 func Write(w io.Writer, title string, entries []Entry) error {
-	out := bufio.NewWriter(w) // it keeps the first error for Flush
-	put := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format, args...) }
-	put(head, html.EscapeString(title), style, body)
-	compressor, err := gzip.NewWriterLevel(nil, gzip.BestSpeed)
+	packed, err := pack(entries)
 	if err != nil {
 		return err
 	}
-	for _, e := range entries {
-		put(`<pre data-title="%s" data-entry="`, html.EscapeString(e.Title))
-		encoder := base64.NewEncoder(base64.StdEncoding, out)
-		compressor.Reset(encoder)
-		if err := errors.Join(json.NewEncoder(compressor).Encode(e), compressor.Close(), encoder.Close()); err != nil {
-			return err
-		}
-		put("\">%s</pre>\n", html.EscapeString(e.Report.String()))
+	out := bufio.NewWriter(w) // it keeps the first error for Flush
+	put := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format, args...) }
+	put(head, html.EscapeString(title), style, body)
+	for i, e := range entries {
+		put("<pre data-title=\"%s\" data-entry=\"%s\">%s</pre>\n", html.EscapeString(e.Title), strings.Join(packed[i], " "), html.EscapeString(e.Report.String()))
 	}
 	put("</div>\n<script>\n\"use strict\";\n%s</script>\n</html>\n", strings.Join([]string{modelScript, mapScript, panelsScript, mainScript}, "\n"))
 	return out.Flush()

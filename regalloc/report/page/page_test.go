@@ -143,6 +143,8 @@ func testLargeFunction(t *testing.T, b *browser) {
 	address, size := save(t, e)
 	assert.Less(t, size, 10_000_000)
 	b.open(address)
+	assert.Equal(t, []int{len(e.Story.Rows), len(e.Story.Values), len(e.Story.Steps)},
+		eval[[]int](b, "[ui.model.rows, ui.model.values, ui.model.steps].map(list => list.length)"), "every part arrives")
 	b.press(kb.ArrowLeft + kb.ArrowLeft)
 	assert.Contains(t, b.text("listing"), fmt.Sprint(e.Story.Rows[e.Story.Steps[len(e.Story.Steps)-3].Row].Line), "the step's line is in sight")
 	b.press("z")
