@@ -8,6 +8,9 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 )
 
+// MaxBodyLines limits the length of one function.
+const MaxBodyLines = 1 << 22
+
 // A bodyParser reads the blocks of one function, line by line.
 type bodyParser struct {
 	*instrParser
@@ -24,6 +27,9 @@ type bodyParser struct {
 func (f *Func) parseBody(regs *regTable, opt Options) error {
 	text := f.source.Text[:f.body.end]
 	lines := strings.Count(text[f.body.start:], "\n") + 1
+	if lines > MaxBodyLines {
+		return diag.Errorf(f.Pos(), "the function is longer than the limit of %d lines", MaxBodyLines)
+	}
 	p := &bodyParser{instrParser: newInstrParser(f, regs, lines), all: make([]*Instr, 0, lines),
 		listed: map[*Block][]int{}, numbers: map[int]*Block{}}
 	p.syntax.NoCache = opt.noShapeCache

@@ -140,12 +140,7 @@ func TestCollidingHintsAreNamed(t *testing.T) {
 				h.Register, h.Strict, rivals = 40, true, append(rivals, i)
 			}
 		}
-		first, second := c.Hints[rivals[0]], c.Hints[rivals[1]]
-		second.Strict = false
-		if allocateCase(t, c, pipeline.Options{}).err != nil {
-			t.Skip("a call clobbers the first hint")
-		}
-		second.Strict = true
+		first := c.Hints[rivals[0]]
 		r := allocateCase(t, c, pipeline.Options{})
 		held, refused := r.Hints[rivals[0]], r.Hints[rivals[1]]
 		require.Equal(t, []trace.Status{trace.Placed, trace.Refused}, []trace.Status{held.Status, refused.Status})

@@ -337,8 +337,11 @@ func (g *generator) emitHint(v, source value) *Hint {
 	return h
 }
 
-// collide hints two values that stay live over some more code.
+// collide hints two values that stay live over some more code. That code has no
+// calls, so each hint could hold alone.
 func (g *generator) collide() {
+	defer func(calls bool) { g.calls = calls }(g.calls)
+	g.calls = false
 	k := g.anyKind()
 	k.banks = k.banks.First().Set()
 	a, b := g.newReg(k), g.newReg(k)

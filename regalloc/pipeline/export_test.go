@@ -1,0 +1,3 @@
+package pipeline
+
+var FindMalformed = findMalformed
