@@ -49,8 +49,10 @@ func fit(c *code.Code, opt Options) (*scan, error) {
 	pressure := c.BankPressure(isa.VGPR)
 	excess, rungs := int(slices.Max(pressure))-opt.Limit[isa.VGPR], ladder
 	switch {
-	case excess < -2: // there is room to spare
+	case excess < -8, excess < -2 && opt.Squeeze: // there is room to spare
 		rungs = []rung{{1, widestFirst, endless}}
+	case excess < -2: // wide values that choose first may still fragment it
+		rungs = []rung{{1, widestFirst, 1}, {1, byStart, endless}}
 	case opt.Squeeze:
 		rungs = []rung{{0, byStart, endless}}
 	case excess <= 0:

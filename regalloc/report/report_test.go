@@ -121,3 +121,14 @@ func TestMapOfALongFunctionStaysCompact(t *testing.T) {
 		assert.Less(t, len(line), 120)
 	}
 }
+
+// The benchmarks' function needs 61 of its 64 VGPRs, for tuples and single values.
+func TestNearlyFullFileNeedsNoSpill(t *testing.T) {
+	m, err := mir.Parse(diag.Source{Text: reporttest.Generate(1, 4000, 100)}, mir.Options{CPU: "gfx90a"})
+	require.NoError(t, err)
+	functions, err := pipeline.Allocate(m, pipeline.Options{Explain: true})
+	require.NoError(t, err)
+	r := report.New(functions[0])
+	assert.Zero(t, *r.Spills)
+	assert.Less(t, *r.Copies, 20)
+}
