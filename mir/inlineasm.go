@@ -96,14 +96,20 @@ func (p *instrParser) constrainAsm(in *Instr) error {
 		return p.errorf(len(p.text), "expected the assembly text and its flags")
 	}
 	var starts []int
+	var loose error
 	bad := in.asmGroups(func(at int, flag int64) {
+		group := int(flag >> 16 & 0x7fff)
+		if flag&asmTied != 0 && group >= len(starts) {
+			loose = p.errorf(int(in.Ops[at].span.Lo), "this inline-asm flag ties its operand to group %d, which does not come before it", group)
+			return
+		}
 		starts = append(starts, at+1)
 		for i := range int(flag & 0xffff >> 3) {
 			o := &in.Ops[at+1+i]
 			if kind := flag & 7; (kind == asmEarlyClobber || kind == asmClobber) && o.Is(Def) {
 				o.Flags |= EarlyClobber
 			}
-			if group := int(flag >> 16 & 0x7fff); flag&asmTied != 0 && group < len(starts) && o.IsReg() {
+			if flag&asmTied != 0 && o.IsReg() {
 				o.tie, o.Flags = uint16(starts[group]+i+1), o.Flags|printTie
 			}
 		}
@@ -114,5 +120,5 @@ func (p *instrParser) constrainAsm(in *Instr) error {
 		return p.errorf(int(in.Ops[bad].span.Lo), "unknown or incomplete inline-asm flag %.80q%s", text,
 			diag.Suggest(word, slices.DeleteFunc(slices.Concat(asmEffectWords[:], asmKindWords[1:]), func(w string) bool { return w == word })))
 	}
-	return nil
+	return loose
 }

@@ -1,8 +1,11 @@
 package mir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
@@ -62,7 +65,7 @@ func (p *instrParser) comment(text string, line int) *Instr {
 func (p *instrParser) parse() (in *Instr, opensBundle bool, err error) {
 	plan, err := p.syntax.Parse(p.text)
 	if bad, ok := errors.AsType[*syntax.Error](err); ok {
-		return nil, false, p.errorf(bad.Offset, "%s", bad.Text)
+		return nil, false, cmp.Or(p.unknownFlag(), p.errorf(bad.Offset, "%s", bad.Text))
 	}
 	tokens := p.syntax.Tokens
 	in = p.newInstr(len(plan.Operands))
@@ -99,12 +102,28 @@ func (p *instrParser) opcode(token *syntax.Token) (*isa.Opcode, error) {
 			if strings.HasPrefix(name, "G_") {
 				return nil, p.errorf(int(token.Lo), "generic opcode %s: GlobalISel MIR must go through instruction selection first", name)
 			}
-			known := append(p.f.Target.OpcodeNames(), append(syntax.RegFlagNames(), "nofpexcept")...)
-			return nil, p.errorf(int(token.Lo), "unknown opcode %.80s%s", name, diag.Suggest(name, known))
+			return nil, cmp.Or(p.unknownFlag(), p.errorf(int(token.Lo), "unknown opcode %.80s%s", name, diag.Suggest(name, p.f.Target.OpcodeNames())))
 		}
 		p.opcodes[name] = op
 	}
 	return op, nil
+}
+
+// unknownFlag looks, in a line that did not parse, for a lower-case word that
+// stands where a flag would and is none. It returns an error for it, or nil.
+func (p *instrParser) unknownFlag() error {
+	end := strings.IndexAny(p.text+";", `;"(`)
+	flagLike := regexp.MustCompile(`(?:^|[\s,=])([a-z][a-z-]*)\s+[a-zA-Z%$!]`)
+	for at := 0; ; {
+		match := flagLike.FindStringSubmatchIndex(p.text[at:end])
+		if match == nil {
+			return nil
+		}
+		if word := p.text[at+match[2] : at+match[3]]; !slices.Contains(syntax.Keywords(), word) && !isType(word) {
+			return p.errorf(at+match[2], "unknown flag %.80q%s", word, diag.Suggest(word, syntax.Keywords()))
+		}
+		at += match[3]
+	}
 }
 
 func (p *instrParser) register(o *Operand, token *syntax.Token) error {

@@ -65,29 +65,7 @@ func dropUnreadableMetadata(in *Instr) *Instr {
 		lo := in.memory.Lo + int32(at)
 		in = in.splice(syntax.Span{Lo: lo, Hi: lo + int32(max(1, strings.IndexByte(memory[at:], '>')+1))}, "")
 	}
-	lo, hi := 0, len(in.Text)
-	if len(in.Ops) > 0 {
-		lo = int(in.Ops[len(in.Ops)-1].span.Hi)
-	}
-	if !in.memory.Empty() {
-		hi = int(in.memory.Lo)
-	}
-	if hi-lo < len(" mmra !0") {
-		return in
-	}
-	trailers, _, _ := strings.Cut(in.Text[lo:hi], ";")
-	before, after, found := strings.Cut(trailers, " mmra !")
-	if !found {
-		return in
-	}
-	_, digits := cutNumber(after)
-	start, end := lo+len(before), lo+len(trailers)-len(after)+digits
-	if strings.HasSuffix(before, ",") {
-		start--
-	} else if strings.HasPrefix(after[digits:], ",") {
-		end++
-	}
-	return in.splice(syntax.Span{Lo: int32(start), Hi: int32(end)}, "")
+	return in.WithoutTrailer("mmra")
 }
 
 // splice returns a copy of in with part of its text replaced.

@@ -59,7 +59,13 @@ func (in *Instr) trailer(name string) syntax.Span {
 	if !in.memory.Empty() {
 		end = int(in.memory.Lo)
 	}
-	_, value, _ := strings.Cut(in.Text[in.operandsEnd():end], " "+name+" ")
+	from := int(in.operandsEnd())
+	if end-from <= len(name) {
+		return syntax.Span{}
+	}
+	trailers, _, _ := strings.Cut(in.Text[from:end], ";")
+	_, value, _ := strings.Cut(trailers, " "+name+" ")
+	end = from + len(trailers)
 	start, depth := end-len(value), 0
 	for i, c := range value {
 		switch {

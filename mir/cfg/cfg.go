@@ -20,7 +20,8 @@ type Graph struct {
 	Outer []int
 	Depth []int
 
-	fn *mir.Func
+	fn   *mir.Func
+	root []int // the entry, or the unreachable block from which each was found
 }
 
 // New analyses f.
@@ -55,6 +56,7 @@ func (g *Graph) reversePostorder() []int {
 	blocks := g.fn.Blocks
 	order := make([]int, 0, len(blocks))
 	seen := make([]bool, len(blocks))
+	g.root = make([]int, len(blocks))
 	var path []int
 	for root := range blocks {
 		if seen[root] {
@@ -71,6 +73,7 @@ func (g *Graph) reversePostorder() []int {
 			}
 			if next < 0 {
 				path, order = path[:len(path)-1], append(order, top)
+				g.root[top] = root
 			} else {
 				path, seen[next] = append(path, next), true
 			}
@@ -101,14 +104,14 @@ func (g *Graph) findLoops() (found bool) {
 	var work []int
 	for _, header := range slices.Backward(g.Order) {
 		for _, p := range blocks[header].Preds {
-			if rank[p] >= rank[header] {
+			if rank[p] >= rank[header] && g.root[p] == g.root[header] {
 				work, g.Loop[header], found = append(work, p), header, true
 			}
 		}
 		for len(work) > 0 {
 			b := find(work[len(work)-1])
 			work = work[:len(work)-1]
-			if rank[b] <= rank[header] {
+			if rank[b] <= rank[header] || g.root[b] != g.root[header] {
 				continue
 			}
 			if outermost[b] = header; g.Loop[b] == b {

@@ -2,6 +2,8 @@
 // participle grammar; a cache runs the grammar once for each shape of line.
 package syntax
 
+import "slices"
+
 // A Kind is the type of a token. The grammar tests nothing else.
 type Kind uint8
 
@@ -94,14 +96,23 @@ func regFlag(word string) RegFlags {
 	return 0
 }
 
+// The keywords that are not register flags, commonest first.
+var (
+	instrFlags = []string{"nofpexcept", "contract", "nuw", "nsw", "nsz", "nnan", "ninf", "arcp", "afn", "reassoc", "exact",
+		"disjoint", "nneg", "nusw", "samesign", "inbounds", "unpredictable", "noconvergent", "frame-setup", "frame-destroy"}
+	trailers = []string{"debug-location", "debug-instr-number", "pre-instr-symbol", "post-instr-symbol", "heap-alloc-marker",
+		"pcsections", "mmra", "cfi-type", "deactivation-symbol"}
+)
+
+// Keywords lists the flags of registers and instructions, and the trailers.
+func Keywords() []string { return slices.Concat(RegFlagNames(), instrFlags, trailers) }
+
 // keyword returns the kind of a word that is not a register flag.
 func keyword(word string) Kind {
-	switch word {
-	case "nofpexcept", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "nuw", "nsw", "exact",
-		"disjoint", "nneg", "nusw", "samesign", "inbounds", "unpredictable", "noconvergent", "frame-setup", "frame-destroy":
+	switch {
+	case slices.Contains(instrFlags, word):
 		return InstrFlags
-	case "debug-location", "debug-instr-number", "pre-instr-symbol", "post-instr-symbol", "heap-alloc-marker",
-		"pcsections", "mmra", "cfi-type", "deactivation-symbol":
+	case slices.Contains(trailers, word):
 		return Trailer
 	}
 	return Word
