@@ -185,7 +185,9 @@ func (b *build) hold(name string) string {
 
 func (b *build) run(ctx context.Context, j job) (printed string, err error) {
 	action := j.action()
-	if action == "" {
+	if action == "" && j.isCompiler() {
+		return b.parse(ctx, j)
+	} else if action == "" {
 		return b.tools.Run(ctx, llvm.Command{Tool: j[0], Args: j[1:], Stdin: b.Stdin})
 	}
 	var data string

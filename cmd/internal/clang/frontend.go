@@ -3,8 +3,6 @@ package clang
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,8 +25,7 @@ func (b *build) toIR(ctx context.Context, j job, withLines bool) (compile.Input,
 		args = slices.Insert(args, 0, trackLines)
 	}
 	var err error
-	in.Text, err = b.tools.Run(ctx, llvm.Command{Tool: j[0], Stdin: b.Stdin,
-		Args: append([]string{"-cc1", "-emit-llvm", "-disable-llvm-passes", "-o", "-"}, args...)})
+	in.Text, err = b.parse(ctx, append(job{j[0], "-cc1", "-emit-llvm", "-disable-llvm-passes", "-o", "-"}, args...))
 	if err != nil {
 		return in, err
 	}
@@ -96,33 +93,19 @@ func (b *build) foldConstants(ctx context.Context, j job, in compile.Input, m *i
 
 // overIR runs a job's compiler over IR in the place of its source.
 func (b *build) overIR(ctx context.Context, j job, ir string, flags ...string) (string, error) {
-	// The libraries are already linked in, and the source is the last argument.
+	// The libraries are already linked in.
 	args := j[:len(j)-1].without("-o", "-x", "-include", "-dependency-file", "-mlink-builtin-bitcode", "-mlink-bitcode-file")
 	args = slices.DeleteFunc(args, j.isOutputForm)
-	return b.tools.Run(ctx, llvm.Command{Tool: j[0], Stdin: ir, Origin: diag.Source{Name: j[len(j)-1]},
+	return b.tools.Run(ctx, llvm.Command{Tool: j[0], Stdin: ir, Origin: diag.Source{Name: j.input()},
 		Args: slices.Concat(args[1:], flags, []string{"-o", "-", "-x", "ir", "-"})})
 }
 
 // source returns the job's input. Its text serves only to show lines.
 func (b *build) source(j job) diag.Source {
-	src := diag.Source{Name: j[len(j)-1]}
-	if src.Name == "-" {
+	if j.input() == "-" {
 		return diag.Source{Name: "<stdin>", Text: b.Stdin}
 	}
-	path := src.Name
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(b.tools.Dir, path)
-	}
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		src.Text, _ = files.Read(path) // clang reports a file that cannot be read
-	}
-	// No header can make that test true, and the hints would silently go.
-	if at := strings.Index(src.Text, "__has_builtin(__builtin_amdgcn_sched_"); at >= 0 && !strings.Contains(src.Text, "__MIRRA__") {
-		if rest := src.Text[at+len("__has_builtin(__builtin_amdgcn_sched_"):]; strings.HasPrefix(rest[min(1, len(rest)):], "gpr") {
-			b.Options.Warn(diag.Warnf(src.At(at), "__has_builtin is false for the hint builtins; test defined(__MIRRA__) as well"))
-		}
-	}
-	return src
+	return diag.Source{Name: j.input(), Text: files.Peek(b.tools.Dir, j.input())}
 }
 
 // emitIR returns the job's IR or bitcode, with the hints as intrinsics.

@@ -36,6 +36,9 @@ func parseJobs(listing string) (jobs []job, other []string) {
 
 func (j job) isCompiler() bool { return len(j) > 1 && j[1] == "-cc1" }
 
+// input returns the source of a compiler job.
+func (j job) input() string { return j[len(j)-1] }
+
 // values returns the word after each use of a flag.
 func (j job) values(flag string) (values []string) {
 	for i := 1; i+1 < len(j); i++ {

@@ -299,3 +299,23 @@ func BenchmarkCC(b *testing.B) {
 		require.Zero(b, cli.Run(b.Context(), cli.Env{}, args))
 	}
 }
+
+func TestHasBuiltinGuardsKeepTheHints(t *testing.T) {
+	w := newClangWorkspace(t)
+	const guard = "#if __has_builtin( __builtin_amdgcn_sched_vgpr )\n#define PIN(x) __builtin_amdgcn_sched_vgpr(x, 40)\n#else\n#error no hints\n#endif\n"
+	const kernel = "kernel void k(global int *p) { p[0] = PIN(p[1] * 3); }\n"
+	w.put("pin.h", guard)
+	w.put("outer.h", "#define HAS_BUILTIN(x) __has_builtin(x)\n#if HAS_BUILTIN(__builtin_amdgcn_sched_agpr)\n#include <pin.h>\n#else\n#define PIN(x) x\n#endif\n")
+	for _, args := range [][]string{
+		{w.put("main.cl", guard+kernel)},
+		{"-x", "cl", "-"},
+		{w.put("bare.cl", kernel), "-include", "pin.h"},
+		{w.put("nested.cl", "#include <outer.h>\n"+kernel), "-isystem", ".", "-MMD", "-MF", "nested.d"},
+	} {
+		assert.Contains(t, w.succeed(guard+kernel, ccArgs("gfx90a", args...)...), "v40", args)
+	}
+	assert.Contains(t, w.get("nested.d"), "nested.cl")
+	assert.NotContains(t, w.get("nested.d"), "pin.h")
+	assert.NotContains(t, w.succeed("", ccArgs("gfx1250", "nested.cl", "-isystem", ".")...), "v40", "gfx1250 has no AGPRs")
+	assert.Contains(t, w.succeed("", "cc", "-mcpu=gfx90a", "-nogpulib", "-E", "main.cl"), "__builtin_amdgcn_sched_vgpr")
+}

@@ -2,7 +2,6 @@ package compile
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -79,16 +78,7 @@ func (in Input) FindHints(dir string) (*irhint.Module, *irhint.Lines, error) {
 		return nil, nil, err
 	}
 	dir, _ = filepath.Abs(dir) // without a working directory, names stay as they are
-	lines := &irhint.Lines{Origin: in.Origin, Generated: in.Generated, Dir: dir, Read: func(path string) string {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
-		}
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			return ""
-		}
-		text, _ := files.Read(path) // the message can do without its source line
-		return text
-	}}
+	lines := &irhint.Lines{Origin: in.Origin, Generated: in.Generated, Dir: dir, Read: func(path string) string { return files.Peek(dir, path) }}
 	lines.Use(ir)
 	m, err := irhint.Find(ir, in.Hints, lines)
 	return m, lines, err

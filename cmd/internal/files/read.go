@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -28,6 +29,19 @@ func Read(path string) (string, error) {
 	}
 	defer func() { _ = f.Close() }()
 	return ReadAll(f)
+}
+
+// Peek returns the text of a file that a compiler has named, or "" if that is no
+// regular file that can be read. A relative name starts at dir.
+func Peek(dir, name string) string {
+	if dir != "" && !filepath.IsAbs(name) {
+		name = dir + string(os.PathSeparator) + name
+	}
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	text, _ := Read(name) // the compiler reports such a failure
+	return text
 }
 
 // ReadAll returns the text of r. A byte-order mark selects UTF-8 or UTF-16 and
