@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,6 +67,13 @@ type Process struct {
 	stdout, stderr strings.Builder
 }
 
+var defaultEnv = []string{
+	// Symbolizing the stack of a crash takes seconds, and the stack is not shown.
+	"LLVM_DISABLE_SYMBOLIZATION=1",
+	// A short run of llc spends a fifth of its time on page faults and in malloc.
+	"GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x400000:glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.tcache_count=1000",
+}
+
 // Start starts a program without c.Stdin. LLVM's programs take long to load, so
 // one can do that while its input is being made. The caller must Close it.
 func (t *Tools) Start(ctx context.Context, c Command) (*Process, error) {
@@ -75,8 +83,7 @@ func (t *Tools) Start(ctx context.Context, c Command) (*Process, error) {
 	}
 	p := &Process{command: c, cmd: exec.CommandContext(ctx, path, c.Args...)}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.Dir, &p.stdout, &p.stderr
-	// Symbolizing the stack of a crash takes seconds, and the stack is not shown.
-	p.cmd.Env = append(append(os.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1"), c.Env...)
+	p.cmd.Env = slices.Concat(defaultEnv, os.Environ(), c.Env) // the last value of a name counts
 	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
