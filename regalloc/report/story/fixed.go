@@ -57,7 +57,7 @@ func (t *teller) addFixed() {
 		if v.Name == "" && s.owner.phys.Width > 0 {
 			t.names.christen(v, s.owner.phys.MIR(), 0)
 		} else if v.Name == "" {
-			t.names.christen(v, t.names.work.RegName(s.owner.reg), 0)
+			t.names.christen(v, t.names.spelled[s.owner.reg], 0)
 			t.adopt(v, s.owner.reg)
 		}
 		for _, r := range s.refs {

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,24 +16,35 @@ import (
 // A layout finds the row for an instruction of any stage of the pipeline. An
 // instruction that a pass made has the line of the one that it was made for.
 type layout struct {
-	origin      map[int32]int // by line, in whichever block
-	byLine      map[blockLine]int
-	byInstr     map[*mir.Instr]int // only those of the input
-	first, last []int              // the rows of each block, by its index in the function
+	firstLine   int32
+	byLine      []int32 // from firstLine on; 0, the row of a label, stands for none
+	first, last []int   // the rows of each block, by its index in the function
 	rows        int
 }
 
-type blockLine struct {
-	block int
-	line  int32
+func newLayout(f *mir.Func) *layout {
+	first, last := int32(math.MaxInt32), int32(0)
+	for _, b := range f.Blocks {
+		for _, in := range b.Instrs {
+			if in.Line > 0 {
+				first, last = min(first, in.Line), max(last, in.Line)
+			}
+		}
+	}
+	return &layout{firstLine: first, byLine: make([]int32, max(last-first+1, 0)), first: make([]int, len(f.Blocks)), last: make([]int, len(f.Blocks))}
+}
+
+// rowOf returns the row of the input's instruction that in stands for, or 0.
+func (l *layout) rowOf(in *mir.Instr) int {
+	if in == nil || in.Line < l.firstLine || int(in.Line-l.firstLine) >= len(l.byLine) {
+		return 0
+	}
+	return int(l.byLine[in.Line-l.firstLine])
 }
 
 // layOut fills the rows and blocks of s.
 func (s *Story) layOut(f *trace.Function, g *cfg.Graph) *layout {
-	blocks, file := f.Before.Blocks, f.Locate(nil).File
-	l := &layout{origin: make(map[int32]int, f.Before.NumInstrs()),
-		byLine: make(map[blockLine]int, f.Before.NumInstrs()), byInstr: make(map[*mir.Instr]int, f.Before.NumInstrs()),
-		first: make([]int, len(blocks)), last: make([]int, len(blocks))}
+	blocks, file, l := f.Before.Blocks, f.Locate(nil).File, newLayout(f.Before)
 	open, position := cfg.New(f.Before).OpenGaps(), make([]int, len(blocks))
 	for n, index := range g.Order {
 		position[index] = n
@@ -62,8 +74,9 @@ func (s *Story) layOut(f *trace.Function, g *cfg.Graph) *layout {
 				block.Exec = append(block.Exec, in.Op.Name)
 			}
 			row.Sealed = !open[index][i] && !row.isPHI && in.Op != mir.Comment
-			l.byLine[blockLine{index, in.Line}], l.byInstr[in] = len(s.Rows), len(s.Rows)
-			l.origin[in.Line] = len(s.Rows)
+			if in.Line > 0 {
+				l.byLine[in.Line-l.firstLine] = int32(len(s.Rows))
+			}
 			s.Rows = append(s.Rows, row)
 		}
 		l.first[index], l.last[index] = block.Row, len(s.Rows)-1
@@ -94,14 +107,14 @@ func shown(f *mir.Func, in *mir.Instr) string {
 func (l *layout) rowsOf(f *mir.Func) [][]int {
 	all := make([][]int, len(f.Blocks))
 	for index, b := range f.Blocks {
-		rows, reached, done := make([]int, len(b.Instrs)+1), 0, 0
+		rows, reached, done := make([]int, len(b.Instrs)+1), l.first[index]+1, 0
 		settle := func(end, row int) {
 			for ; done < end; done++ {
 				rows[done] = row
 			}
 		}
 		for i, in := range b.Instrs {
-			if row, ok := l.byLine[blockLine{index, in.Line}]; ok && row >= reached {
+			if row := l.rowOf(in); row >= reached && row <= l.last[index] {
 				settle(i+1, row)
 				reached = row
 			}

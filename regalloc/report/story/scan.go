@@ -42,12 +42,12 @@ func (t *teller) tellRejection(d *trace.Decision, index int) {
 		}
 	}
 	v := &t.Values[index]
-	text := fmt.Sprintf("Tried %s for %s", t.window(index, Place(d.Unit)), v.Name)
+	var aim, since, more string
 	switch d.Why {
 	case trace.CopyPartner:
-		text += ", to save a move"
+		aim = ", to save a move"
 	case trace.ShortEncoding:
-		text += ", for a shorter encoding"
+		aim = ", for a shorter encoding"
 	}
 	other := t.index[d.Other]
 	if s, ok := t.fixedHolder(d.Unit, v.Width, d.From, d.To); ok && d.Other == code.Fixed {
@@ -55,16 +55,18 @@ func (t *teller) tellRejection(d *trace.Decision, index int) {
 	}
 	first, _ := v.life()
 	row := max(first, t.rowAt(d.From))
-	switch {
-	case other < 0:
-		text += ": the call on " + t.Rows[row].where + " overwrites it."
-	case row > first:
-		text += fmt.Sprintf(": held by %s from %s until %s.", t.Values[other].Name, t.Rows[row].where, t.until(d.To))
-	default:
-		text += fmt.Sprintf(": held by %s until %s.", t.Values[other].Name, t.until(d.To))
+	if row > first {
+		since = " from " + t.Rows[row].where
 	}
 	if d.More > 0 {
-		text += " Later tries fail too."
+		more = " Later tries fail too."
+	}
+	// Most steps are tries, so each is made by one concatenation.
+	text := t.window(index, Place(d.Unit))
+	if other < 0 {
+		text = "Tried " + text + " for " + v.Name + aim + ": the call on " + t.Rows[row].where + " overwrites it." + more
+	} else {
+		text = "Tried " + text + " for " + v.Name + aim + ": held by " + t.Values[other].Name + since + " until " + t.until(d.To) + "." + more
 	}
 	step := t.say(Tried, index, text)
 	step.Other, step.At, step.Row = other, Place(d.Unit), row
@@ -72,7 +74,7 @@ func (t *teller) tellRejection(d *trace.Decision, index int) {
 
 func (t *teller) tellAssignment(d *trace.Decision, index int) {
 	v, to := &t.Values[index], Place(d.Unit)
-	text := fmt.Sprintf("Placed %s in %s", v.Name, t.window(index, to))
+	text := "Placed " + v.Name + " in " + t.window(index, to)
 	if from := t.places[index]; from >= 0 {
 		text = fmt.Sprintf("Moved %s from %s to %s", v.Name, t.window(index, from), t.window(index, to))
 	}

@@ -152,7 +152,7 @@ func (t *teller) tellHints() {
 }
 
 func (t *teller) tellHint(v *trace.Verdict, value int, moves []Move) {
-	row := t.layout.byInstr[v.Instr]
+	row := t.layout.rowOf(v.Instr)
 	name := ResultName(t.f.Before, v.Instr)
 	if v.Status != trace.Placed {
 		verb := map[trace.Status]string{trace.Missed: "Missed", trace.Refused: "Refused"}[v.Status]

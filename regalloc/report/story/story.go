@@ -184,9 +184,9 @@ func New(f *trace.Function) *Story {
 		Steps: make([]Step, 0, len(scalar.Decisions)+len(vector.Decisions)+2*len(f.Hints)), Hints: make([]Hint, len(f.Hints))}
 	rows := s.layOut(f, vector.Code.Graph)
 	for i, v := range f.Hints {
-		s.Hints[i] = Hint{Row: rows.byInstr[v.Instr], Path: make([]int, len(v.Path))}
+		s.Hints[i] = Hint{Row: rows.rowOf(v.Instr), Path: make([]int, len(v.Path))}
 		for k, reach := range v.Path {
-			s.Hints[i].Path[k] = rows.byInstr[reach.Via]
+			s.Hints[i].Path[k] = rows.rowOf(reach.Via)
 		}
 	}
 	names := newNames(f, vector.Code.Func)

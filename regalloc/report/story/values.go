@@ -13,19 +13,21 @@ import (
 // names leads from the allocator's registers back to those of the input.
 type names struct {
 	work     *mir.Func
-	original []mir.VReg       // what each register of work stands for
-	hint     map[mir.VReg]int // the hint that reaches each original register
-	operands []*mir.Operand   // by code.Ref.Operand
+	original []mir.VReg     // what each register of work stands for
+	hint     []int          // the hint that reaches each original register, or -1
+	spelled  []string       // each register of work, as in %5
+	operands []*mir.Operand // by code.Ref.Operand
 	hues     map[string]int
 	uses     map[string]int
 }
 
 func newNames(f *trace.Function, work *mir.Func) *names {
-	n := &names{work: work, original: make([]mir.VReg, len(work.Regs)), hint: map[mir.VReg]int{}, hues: map[string]int{}, uses: map[string]int{}}
+	n := &names{work: work, original: make([]mir.VReg, len(work.Regs)), hint: slices.Repeat([]int{-1}, len(work.Regs)),
+		spelled: make([]string, len(work.Regs)), hues: make(map[string]int, len(work.Regs)), uses: make(map[string]int, len(work.Regs))}
 	for r := range n.original {
-		n.original[r] = mir.VReg(r)
+		n.original[r], n.spelled[r] = mir.VReg(r), work.RegName(mir.VReg(r))
 	}
-	results := map[int32]mir.VReg{} // by line
+	results := make(map[int32]mir.VReg, len(work.Regs)) // by line
 	for _, b := range f.Before.Blocks {
 		for _, in := range b.Instrs {
 			if len(in.Ops) > 0 && in.Ops[0].Kind == mir.Virtual && in.Ops[0].Is(mir.Def) {
@@ -115,7 +117,7 @@ func (t *teller) mention(v *Value, r *code.Ref) {
 	row := t.rowAt(r.Slot)
 	// A copy made for a PHI is told at the PHI, and not where it runs.
 	if step := &t.c.Steps[r.Slot.Step()]; !step.Added && !r.Is(code.Transfer) {
-		if origin, ok := t.layout.origin[t.c.Func.Blocks[step.Block].Instrs[step.At].Line]; ok && t.Rows[origin].isPHI {
+		if origin := t.layout.rowOf(t.c.Func.Blocks[step.Block].Instrs[step.At]); t.Rows[origin].isPHI {
 			row = origin
 		}
 	}
@@ -130,10 +132,10 @@ func (t *teller) mention(v *Value, r *code.Ref) {
 // adopt notes that v holds a register of the input.
 func (t *teller) adopt(v *Value, reg mir.VReg) {
 	const most = 32 // keeps the search short
-	if hint, ok := t.names.hint[reg]; ok && v.Hint < 0 {
-		v.Hint = hint
+	if v.Hint < 0 {
+		v.Hint = t.names.hint[reg]
 	}
-	if name := t.names.work.RegName(reg); name != v.Family && len(v.Aliases) < most && !slices.Contains(v.Aliases, name) {
+	if name := t.names.spelled[reg]; name != v.Family && len(v.Aliases) < most && !slices.Contains(v.Aliases, name) {
 		v.Aliases = append(v.Aliases, name)
 	}
 }
@@ -154,12 +156,12 @@ func (t *teller) addValues() {
 			continue
 		}
 		v := Value{Lane: int(from.RegLane), View: t.view, Width: int(from.Width), Hint: -1, Start: Waiting,
-			Spans: make([]Span, 0, len(from.Segs)), Rows: []int{}, Spilled: from.Role == code.Spilled && id < firstPart && !t.spilledByScan[code.ID(id)]}
+			Spans: make([]Span, 0, len(from.Segs)), Rows: make([]int, 0, len(from.Refs)), Spilled: from.Role == code.Spilled && id < firstPart && !t.spilledByScan[code.ID(id)]}
 		if id >= firstPart {
 			v.Start = Absent
 		}
 		reg := t.names.original[from.Reg]
-		t.names.christen(&v, t.names.work.RegName(reg), t.names.work.Regs[reg].Class.Width)
+		t.names.christen(&v, t.names.spelled[reg], t.names.work.Regs[reg].Class.Width)
 		t.adopt(&v, reg)
 		passesOn := false
 		for _, ref := range from.Refs {
