@@ -89,7 +89,7 @@ func (f *Func) splitSections(regs *regTable) error {
 			return diag.Errorf(f.posAt(offset+h.indent), "key %q appears twice, or the function has over %d keys; is a \"---\" missing?", key, maxSections)
 		}
 		s := section{span: span{offset, next}, key: key}
-		decode := key == "name" || key == "machineFunctionInfo" || key == "stack" || key == "liveins"
+		decode := key == "name" || key == "machineFunctionInfo" || key == "stack" && strings.TrimSpace(rest) != "[]"
 		if key == "registers" {
 			s.end, ok = regs.declareRows(text, next)
 			decode = !ok || !isYAMLBlank(rest)
@@ -101,7 +101,7 @@ func (f *Func) splitSections(regs *regTable) error {
 			}
 			f.body = span{next, s.end}
 		}
-		if decode {
+		if decode || key == "liveins" && strings.Contains(text[s.start:s.end], "%") {
 			if err := f.decode(&s); err != nil {
 				return err
 			}
@@ -143,7 +143,11 @@ func indentOf(line string) int {
 
 func (f *Func) decode(s *section) error {
 	var doc yaml.Node
-	err := yaml.Unmarshal([]byte(f.source.Text[s.start:s.end]), &doc)
+	text := f.source.Text[s.start:s.end]
+	if s.key == "machineFunctionInfo" {
+		text = withoutUnreadInfo(text)
+	}
+	err := yaml.Unmarshal([]byte(text), &doc)
 	if err == nil && len(doc.Content) == 1 && doc.Content[0].Kind == yaml.MappingNode {
 		s.value = doc.Content[0].Content[1]
 		return nil
@@ -157,6 +161,33 @@ func (f *Func) decode(s *section) error {
 		text = rest
 	}
 	return diag.Errorf(f.posAt(f.offsetOf(s, &at)), "bad YAML under %q: %s", s.key, text)
+}
+
+// unreadInfo lists the keys of machineFunctionInfo that mirra only passes on.
+// They are most of it, and YAML is slow.
+var unreadInfo = []string{"explicitKernArgSize", "maxKernArgAlign", "ldsSize", "gdsSize", "dynLDSAlign", "noSignedZerosFPMath",
+	"memoryBound", "waveLimiter", "hasSpilledVGPRs", "numWaveDispatchSGPRs", "numWaveDispatchVGPRs", "bytesInStackArgArea",
+	"returnsVoid", "argumentInfo", "psInputAddr", "psInputEnable", "maxMemoryClusterDWords", "mode", "highBitsOf32BitAddress",
+	"occupancy", "hasInitWholeWave", "dynamicVGPRBlockSize", "scratchReservedForDynamicVGPRs", "numKernargPreloadSGPRs"}
+
+// withoutUnreadInfo empties the lines of those keys, where they are laid out as
+// llc does it. Every other line keeps its number.
+func withoutUnreadInfo(text string) string {
+	if !strings.HasPrefix(text, "machineFunctionInfo:\n  explicitKernArgSize:") || !strings.Contains(text, "\n  isEntryFunction:") {
+		return text
+	}
+	var kept strings.Builder
+	unread := false
+	for line := range strings.Lines(text) {
+		if key, _, ok := strings.Cut(line, ":"); ok && indentOf(line) == 2 {
+			unread = slices.Contains(unreadInfo, key[2:])
+		}
+		if unread {
+			line = "\n"
+		}
+		kept.WriteString(line)
+	}
+	return kept.String()
 }
 
 // offsetOf returns where in the file a node of a section starts.
@@ -188,7 +219,7 @@ func field(mapping *yaml.Node, key string) *yaml.Node {
 	return &yaml.Node{}
 }
 
-// Info returns a scalar of machineFunctionInfo, or "".
+// Info returns a scalar of machineFunctionInfo that concerns registers, or "".
 func (f *Func) Info(key string) string {
 	for _, set := range slices.Backward(f.header.setInfo) {
 		if set[0] == key {
@@ -237,7 +268,7 @@ func (f *Func) Property(key string) string {
 
 func (f *Func) readStack() error {
 	s := f.header.section("stack")
-	if s == nil {
+	if s == nil || s.value == nil {
 		return nil
 	}
 	for _, row := range s.value.Content {

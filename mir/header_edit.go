@@ -115,7 +115,7 @@ func (f *Func) AddSpillSlots(slots []StackObject) {
 	f.Stack = append(f.Stack, slots...)
 	s := f.header.section("stack")
 	declared := 0
-	if s != nil {
+	if s != nil && s.value != nil {
 		declared = len(s.value.Content)
 	}
 	var rows []string
@@ -149,7 +149,7 @@ func (f *Func) MarkAllocated() {
 	}
 	f.SetProperty("tracksRegLiveness", "true")
 	f.SetProperty("noVRegs", "true")
-	if s := h.section("liveins"); s != nil {
+	if s := h.section("liveins"); s != nil && s.value != nil {
 		for _, row := range s.value.Content {
 			if reg := field(row, "virtual-reg"); reg.Value != "" {
 				h.edits = append(h.edits, edit{span{f.offsetOf(s, reg), f.endOf(s, reg)}, "liveins.virtual-reg", "''"})

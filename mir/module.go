@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -11,6 +12,7 @@ import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/mir/llvmir"
+	"github.com/mirra-project/mirra/mir/syntax"
 )
 
 // Limits on input, far above real use.
@@ -48,6 +50,7 @@ func Parse(src diag.Source, opt Options) (*Module, error) {
 	}
 	src.Text = strings.ReplaceAll(strings.TrimPrefix(src.Text, "\uFEFF"), "\r\n", "\n")
 	m := &Module{Source: src}
+	syntax.Prepare()
 	if err := m.splitDocuments(); err != nil {
 		return nil, err
 	}
@@ -77,7 +80,14 @@ func (m *Module) Each(work func(i int, f *Func) error) error {
 		return errs[0]
 	}
 	next := make(chan int, len(m.Funcs))
-	for i := range m.Funcs {
+	order := make([]int, len(m.Funcs))
+	for i := range order {
+		order[i] = i
+	}
+	// The longest go first, so that the workers finish together.
+	length := func(i int) int { return m.Funcs[i].end - m.Funcs[i].start }
+	slices.SortFunc(order, func(a, b int) int { return length(b) - length(a) })
+	for _, i := range order {
 		next <- i
 	}
 	close(next)

@@ -89,7 +89,11 @@ func hasSpareAGPRs(opt Options, excess int) bool { return 2*excess <= opt.Limit[
 
 // try spills and scans c, whose VGPR pressure is so many above its limit.
 func (r rung) try(c *code.Code, opt Options, excess int) (*scan, error) {
+	all := int(slices.Max(c.Pressure(func(code.ID, int16) bool { return true })))
 	for _, pool := range pools(c, opt.Limit) {
+		if all <= pool.Registers.Len() && len(c.Calls) == 0 {
+			continue
+		}
 		if pool.ConstantsOnly = opt.Squeeze; !opt.Squeeze && pool.Banks != isa.Scalar {
 			pool.Slack = r.slack
 		}

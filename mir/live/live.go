@@ -63,7 +63,7 @@ func Solve(blocks []*mir.Block, p Problem) (atStart, atEnd Lists) {
 		queued                       bool
 	}
 	states := make([]state, len(blocks))
-	var entered, left []share
+	entered, left := make([]share, 0, len(blocks)*min(words, 4)), make([]share, 0, len(blocks)*min(words, 4))
 	var work, reached []int32
 	reach := func(b int32, facts uint64) {
 		if s := &states[b]; facts&^s.left != 0 && !s.queued {

@@ -42,6 +42,9 @@ var grammar = sync.OnceValue(func() *participle.Parser[instruction] {
 	return participle.MustBuild[instruction](participle.Lexer(vocabulary{}), participle.UseLookahead(0))
 })
 
+// Prepare starts building the grammar, so that it is ready by the first instruction.
+var Prepare = sync.OnceFunc(func() { go grammar() })
+
 // vocabulary names the token kinds for participle.
 type vocabulary struct{}
 

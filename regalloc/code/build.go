@@ -16,47 +16,52 @@ type builder struct {
 	ids  []ID // of each virtual register, or Fixed before its first mention
 	here Step // the position of the next step
 
+	wholeWave map[mir.VReg]bool
+
 	recent [61]struct { // a cache for operandRule
 		key  ruleKey
 		rule uint16
 	}
 }
 
-// Build returns the scalar and the vector Code of f, which must have left SSA.
-// Liveness is not yet known: see Analyze.
-func Build(f *mir.Func, g *cfg.Graph, file *regfile.File) (scalar, vector *Code, err error) {
-	ids, wholeWave := make([]ID, len(f.Regs)), findWholeWave(f)
-	s, v := newBuilder(f, g, file, isa.Scalar, ids), newBuilder(f, g, file, isa.Vector, ids)
+// Build returns the isa.Scalar or the isa.Vector Code of f, which must have left
+// SSA. Liveness is not yet known: see Analyze.
+func Build(f *mir.Func, g *cfg.Graph, file *regfile.File, banks isa.BankSet) (*Code, error) {
+	b := newBuilder(f, g, file, banks)
+	var open [][]bool
+	if banks == isa.Vector {
+		open, b.wholeWave = g.OpenGaps(), findWholeWave(f)
+	}
 	firstOperand := FirstOperands(f)
-	open := g.OpenGaps()
 	for rank, index := range g.Order {
 		block, operand := f.Blocks[index], firstOperand[index]
 		terminators := block.FirstTerminator()
-		s.startBlock(index, rank)
-		v.startBlock(index, rank)
+		isOpen := func(at int) bool {
+			if open == nil { // scalar code runs whatever exec holds
+				return at <= terminators
+			}
+			return open[index][at]
+		}
+		b.startBlock(index, rank)
 		for at := 0; at < len(block.Instrs); {
 			end := at + 1
 			for end < len(block.Instrs) && block.Instrs[end].InBundle {
 				end++
 			}
-			s.here.At, s.here.Open, v.here.At, v.here.Open = int32(at), at <= terminators, int32(at), open[index][at]
-			if err := s.add(block.Instrs[at:end], operand, at == terminators, nil); err != nil {
-				return nil, nil, err
-			}
-			if err := v.add(block.Instrs[at:end], operand, !open[index][end], wholeWave); err != nil {
-				return nil, nil, err
+			b.here.At, b.here.Open = int32(at), isOpen(at)
+			if err := b.add(block.Instrs[at:end], operand, !isOpen(end)); err != nil {
+				return nil, err
 			}
 			for ; at < end; at++ {
 				operand += int32(len(block.Instrs[at].Ops))
 			}
 		}
-		s.endBlock(len(block.Instrs), terminators == len(block.Instrs))
-		v.endBlock(len(block.Instrs), open[index][len(block.Instrs)])
+		b.endBlock(len(block.Instrs), isOpen(len(block.Instrs)))
 	}
-	for reg := range wholeWave {
-		v.Values[ids[reg]].Role = WholeWave
+	for reg := range b.wholeWave {
+		b.Values[b.ids[reg]].Role = WholeWave
 	}
-	return s.Code, v.Code, nil
+	return b.Code, nil
 }
 
 // FirstOperands returns the Ref.Operand of each block's first operand.
@@ -71,7 +76,7 @@ func FirstOperands(f *mir.Func) []int32 {
 	return first
 }
 
-func newBuilder(f *mir.Func, g *cfg.Graph, file *regfile.File, banks isa.BankSet, ids []ID) *builder {
+func newBuilder(f *mir.Func, g *cfg.Graph, file *regfile.File, banks isa.BankSet) *builder {
 	values := 1
 	for i := range f.Regs {
 		if f.Regs[i].Class.Banks&banks != 0 {
@@ -97,7 +102,7 @@ func newBuilder(f *mir.Func, g *cfg.Graph, file *regfile.File, banks isa.BankSet
 		Steps: make([]Step, 0, steps), Refs: make([]Ref, 0, refs), Values: make([]Value, 0, values), Rules: []Rule{AnyOf(banks)}}
 	c.Steps = append(c.Steps, Step{Kind: Edge})
 	c.Values = append(c.Values, Value{Width: 1, Rule: AnyOf(banks), Reg: None, Home: Home{Kind: Register}})
-	return &builder{Code: c, ids: ids}
+	return &builder{Code: c, ids: make([]ID, len(f.Regs))}
 }
 
 // findWholeWave returns the vector registers that are written in sleeping threads.
@@ -146,9 +151,9 @@ func (b *builder) step(kind Kind, lo int) *Step {
 
 // add appends the steps for an instruction or a bundle. One that has no
 // operand here still gets a step if it seals the gap after it.
-func (b *builder) add(instrs []*mir.Instr, operand int32, seals bool, wholeWave map[mir.VReg]bool) error {
+func (b *builder) add(instrs []*mir.Instr, operand int32, seals bool) error {
 	in := instrs[0]
-	if len(instrs) == 1 && b.isLaneWise(in, wholeWave) {
+	if len(instrs) == 1 && b.isLaneWise(in) {
 		return b.addLanes(in)
 	}
 	lo, kind, keep := len(b.Refs), Instr, seals && b.here.Open

@@ -9,12 +9,12 @@ import (
 
 // isLaneWise reports whether in is a plain copy within this Code's banks, or a
 // move of an integer: something that can be done one lane at a time.
-func (b *builder) isLaneWise(in *mir.Instr, wholeWave map[mir.VReg]bool) bool {
+func (b *builder) isLaneWise(in *mir.Instr) bool {
 	movable := func(o *mir.Operand) bool {
 		if o.Kind == mir.Physical {
 			return b.concerns(o) && b.File.Usable.Has(o.Phys.Base) && b.File.Usable.Has(o.Phys.End()-1) && o.Phys.Half == isa.Whole
 		}
-		return b.concerns(o) && (wholeWave == nil || !wholeWave[o.VReg()])
+		return b.concerns(o) && (b.wholeWave == nil || !b.wholeWave[o.VReg()])
 	}
 	if in.Op.Name == "COPY" {
 		if !movable(&in.Ops[1]) {

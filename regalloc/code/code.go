@@ -30,6 +30,7 @@ type Code struct {
 	Calls  []Call // in order
 
 	analyzed bool
+	cut      *Cut // the latest
 }
 
 // A Slot is a moment. Step i reads at slot 2i and writes at slot 2i+1.
@@ -165,6 +166,7 @@ func (c *Code) Clobber(u isa.Unit, seg Segment) (Call, bool) {
 // Clone returns a Code that can be spilled, split and placed without affecting c.
 func (c *Code) Clone() *Code {
 	d := *c
+	d.cut = nil
 	d.Blocks, d.Steps, d.Refs = slices.Clone(c.Blocks), slices.Clone(c.Steps), slices.Clone(c.Refs)
 	d.Values, d.Rules, d.Calls = slices.Clone(c.Values), slices.Clip(c.Rules), slices.Clone(c.Calls)
 	return &d

@@ -15,10 +15,11 @@ type Cut struct {
 	c  *Code
 	id ID
 	Webs
-	segs    []Segment // of Pieces[1:], for searching
-	members []Member
-	seams   []int32 // each is a piece that the one before it runs into
-	side    []int   // of each root piece
+	segs     []Segment // of Pieces[1:], for searching
+	members  []Member
+	seams    []int32 // each is a piece that the one before it runs into
+	side     []int   // of each root piece
+	entering []int32 // for each block, the piece that it starts with
 }
 
 // Apart is the side of atoms that are never rejoined.
@@ -54,34 +55,34 @@ func (c *Code) AppendGapAfter(gaps []int32, at Slot) []int32 {
 // GapsAtBlockEnds returns the open gaps nearest to each block boundary that v crosses.
 func (c *Code) GapsAtBlockEnds(v *Value) (gaps []int32) {
 	for _, seg := range v.Segs {
-		for at := seg.Start; at < seg.End; {
-			block := c.Blocks[c.BlockAt(at)]
-			if at == block.Start() {
-				gaps = c.AppendGapAfter(gaps, at)
+		c.Crossings(seg, func(block int, in, out bool) {
+			if in {
+				gaps = c.AppendGapAfter(gaps, c.Blocks[block].Start())
 			}
-			if at = block.Last() + 1; at <= seg.End {
-				gaps = c.AppendGapBefore(gaps, block.Last())
+			if out {
+				gaps = c.AppendGapBefore(gaps, c.Blocks[block].Last())
 			}
-		}
+		})
 	}
 	return gaps
 }
 
 // Cut takes a value apart before each of some steps. All atoms start on side 0.
+// The Cut is valid until the next, which reuses its memory.
 func (c *Code) Cut(id ID, gaps []int32) *Cut {
 	slices.Sort(gaps)
-	k := &Cut{c: c, id: id}
-	for _, seg := range joinAdjacent(c.Values[id].Segs) {
-		k.addFragments(seg, gaps)
+	gaps = slices.Compact(gaps)
+	if c.cut == nil {
+		c.cut = &Cut{c: c, entering: make([]int32, len(c.Blocks))}
 	}
-	for i, seg := range k.segs {
-		if b := c.BlockAt(seg.End - 1); seg.End-1 == c.Blocks[b].Last() {
-			for _, s := range c.Func.Blocks[b].Succs {
-				if next, live := Find(k.segs, seg.Lane, c.Blocks[s].Start()); live {
-					k.Join(int32(i+1), int32(next+1))
-				}
-			}
+	k := c.cut
+	k.id, k.Pieces, k.segs, k.members, k.seams = id, k.Pieces[:0], k.segs[:0], k.members[:0], k.seams[:0]
+	for segs := joinAdjacent(c.Values[id].Segs); len(segs) > 0; {
+		first := len(k.segs)
+		for lane := segs[0].Lane; len(segs) > 0 && segs[0].Lane == lane; segs = segs[1:] {
+			k.addFragments(segs[0], gaps)
 		}
+		k.joinAcrossEdges(first)
 	}
 	stepStart := 0
 	for _, ref := range c.Values[id].Refs {
@@ -101,8 +102,29 @@ func (c *Code) Cut(id ID, gaps []int32) *Cut {
 			k.JoinTied(c, k.members[stepStart:])
 		}
 	}
-	k.side = make([]int, len(k.Pieces))
+	k.side = append(k.side[:0], make([]int, len(k.Pieces))...)
 	return k
+}
+
+// joinAcrossEdges joins the fragments of one lane, from segs[first] on, that a
+// CFG edge connects.
+func (k *Cut) joinAcrossEdges(first int) {
+	c, segs := k.c, k.segs[first:]
+	for i, seg := range segs {
+		if step := &c.Steps[seg.Start.Step()]; step.Kind == Edge && seg.Start == Write(seg.Start.Step()) {
+			k.entering[c.BlockAt(seg.Start)] = int32(first + i + 1)
+		}
+	}
+	for i, seg := range segs {
+		if b := c.BlockAt(seg.End - 1); seg.End-1 == c.Blocks[b].Last() {
+			for _, s := range c.Func.Blocks[b].Succs {
+				// What an earlier lane or Cut left in entering fails this test.
+				if p := int(k.entering[s]); p > first && p <= len(k.segs) && k.segs[p-1].Start == c.Blocks[s].Start() {
+					k.Join(int32(first+i+1), int32(p))
+				}
+			}
+		}
+	}
 }
 
 func joinAdjacent(segs []Segment) []Segment {
@@ -119,9 +141,12 @@ func joinAdjacent(segs []Segment) []Segment {
 
 // addFragments adds seg, broken at the gaps and at the ends of blocks.
 func (k *Cut) addFragments(seg Segment, gaps []int32) {
+	next, _ := slices.BinarySearch(gaps, seg.Start.Step()+1)
 	for seg.Start < seg.End {
 		end := min(seg.End, k.c.Blocks[k.c.BlockAt(seg.Start)].Last()+1)
-		next, _ := slices.BinarySearch(gaps, seg.Start.Step()+1)
+		for next < len(gaps) && gaps[next] <= seg.Start.Step() {
+			next++
+		}
 		atGap := next < len(gaps) && Read(gaps[next]) < end
 		if atGap {
 			end = Read(gaps[next])

@@ -1,10 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
+	"errors"
+
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/cfg"
+	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/mir/unssa"
 	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/coalesce"
@@ -89,7 +93,8 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 // values need fewer moves but are harder to fit.
 func (p *problem) persist(withheld []bool) (s *solution, err error) {
 	for m := mergeAll; m <= mergeNothing; m++ {
-		if s, err = p.attempt(strategy{withheld: withheld, merging: m}); err == nil {
+		s, err = p.attempt(strategy{withheld: withheld, merging: m})
+		if _, isFault := errors.AsType[*diag.Internal](err); err == nil || isFault {
 			break
 		}
 	}
@@ -98,44 +103,71 @@ func (p *problem) persist(withheld []bool) (s *solution, err error) {
 
 func (p *problem) attempt(how strategy) (*solution, error) {
 	s := &solution{problem: p, how: how, verdicts: make([]trace.Verdict, len(p.request.Pins))}
-	p.enter("liveness")
-	scalar, vector, err := code.Build(p.work, p.graph, p.file)
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range [...]*code.Code{scalar, vector} {
-		p.enter("liveness")
-		c.FoldConstants(!p.hasSSA && len(p.request.Pins) == 0)
-		if err := c.Analyze(); err != nil {
-			return nil, err
-		}
-		p.enter("coalesce")
-		s.merge(c, how)
-		if p.opt.Trace {
-			s.unspilled = append(s.unspilled, c.Clone())
-		}
-	}
-
-	// Scalars go first, because their spills take up VGPRs.
-	p.enter("allocate")
 	opt := regalloc.Options{Limit: p.limits.Max, Textbook: p.opt.Textbook, Record: p.opt.Trace}
 	if how.limit != [isa.NumBanks]int{} {
 		opt.Limit, opt.Squeeze = how.limit, true
 	}
-	if s.scalar, err = regalloc.Allocate(scalar, opt); err != nil {
+
+	// Scalars go first, because their spills take up VGPRs.
+	var scalar *code.Code
+	awaitScalar := p.beside(func(enter func(string)) (err error) {
+		if scalar, err = s.prepare(isa.Scalar, enter); err == nil {
+			enter("allocate")
+			s.scalar, err = regalloc.Allocate(scalar, opt)
+		}
+		return err
+	})
+	vector, err := s.prepare(isa.Vector, p.enter)
+	if err = cmp.Or(err, awaitScalar()); scalar == nil || vector == nil {
+		return nil, err
+	} else if err != nil {
 		return s, err
 	}
+
+	p.enter("allocate")
 	if opt.Limit[isa.VGPR], err = limitBelowLanes(s.scalar, vector, opt.Limit[isa.VGPR]); err != nil {
 		return s, err
 	}
-	opt.Scalar = scalar
+	opt.Scalar = s.scalar.Code
 	s.vector, err = regalloc.Allocate(vector, opt)
 	return s, err
 }
 
+// beside starts work, and returns the function that waits for it. Work gets a
+// goroutine if the function is large and nothing is being noted in shared places.
+func (p *problem) beside(work func(enter func(pass string)) error) (await func() error) {
+	const large = 300 // instructions
+	done := make(chan error, 1)
+	if p.work.NumInstrs() < large || p.opt.Timings != nil || p.opt.Trace || len(p.request.Pins) > 0 {
+		done <- work(p.enter)
+	} else {
+		go func() { done <- diag.Guard(&p.f.Name, "allocate", func() error { return work(func(string) {}) }) }()
+	}
+	return func() error { return <-done }
+}
+
+// prepare returns the Code of some banks, analyzed and merged.
+func (s *solution) prepare(banks isa.BankSet, enter func(pass string)) (*code.Code, error) {
+	enter("liveness")
+	c, err := code.Build(s.work, s.graph, s.file, banks)
+	if err != nil {
+		return nil, err
+	}
+	c.FoldConstants(!s.hasSSA && len(s.request.Pins) == 0)
+	if err := c.Analyze(); err != nil {
+		return nil, err
+	}
+	enter("coalesce")
+	s.merge(c)
+	if s.opt.Trace {
+		s.unspilled = append(s.unspilled, c.Clone())
+	}
+	return c, nil
+}
+
 // merge pins c's hinted values and removes the copies that it can.
-func (s *solution) merge(c *code.Code, how strategy) {
-	merger := coalesce.New(c)
+func (s *solution) merge(c *code.Code) {
+	how, merger := s.how, coalesce.New(c)
 	if len(s.request.Pins) > 0 {
 		request := s.request
 		request.Withheld = how.withheld

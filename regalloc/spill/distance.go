@@ -27,22 +27,7 @@ type distances struct {
 
 func (s *spiller) measureDistances() {
 	c := s.c
-	s.liveIn, s.liveOut = make([][]liveLane, len(c.Blocks)), make([][]liveLane, len(c.Blocks))
-	for i, l := range s.lanes {
-		segs := c.Values[l.Value].Segs
-		first, _ := slices.BinarySearchFunc(segs, code.Segment{Lane: l.Lane.Lane}, code.CompareSegments)
-		for ; first < len(segs) && segs[first].Lane == l.Lane.Lane; first++ {
-			for at, end := segs[first].Start, segs[first].End; at < end; {
-				b := c.BlockAt(at)
-				if at == c.Blocks[b].Start() {
-					s.liveIn[b] = append(s.liveIn[b], liveLane{int32(i), furthest})
-				}
-				if at = c.Blocks[b].Last() + 1; at <= end {
-					s.liveOut[b] = append(s.liveOut[b], liveLane{int32(i), furthest})
-				}
-			}
-		}
-	}
+	s.findLiveLanes()
 	s.afterIndex = make([]int32, len(c.Refs)+1)
 	for i := range c.Refs {
 		s.afterIndex[i+1] = s.afterIndex[i] + int32(c.Refs[i].Width)
@@ -65,6 +50,35 @@ func (s *spiller) measureDistances() {
 			}
 		}
 	}
+}
+
+// findLiveLanes fills liveIn and liveOut. It counts first, since the lists are
+// many and long.
+func (s *spiller) findLiveLanes() {
+	c := s.c
+	each := func(visit func(lane int32, block int, in, out bool)) {
+		for id, first := range s.first {
+			for i := 0; first != code.None && i < len(c.Values[id].Segs); i++ {
+				seg := c.Values[id].Segs[i]
+				c.Crossings(seg, func(block int, in, out bool) { visit(first+int32(seg.Lane), block, in, out) })
+			}
+		}
+	}
+	counts, total := make([]int, len(c.Blocks)), 0
+	each(func(_ int32, block int, _, _ bool) { counts[block], total = counts[block]+1, total+1 })
+	s.liveIn, s.liveOut = make([][]liveLane, len(c.Blocks)), make([][]liveLane, len(c.Blocks))
+	slab := make([]liveLane, 2*total)
+	for b, n := range counts {
+		s.liveIn[b], s.liveOut[b], slab = slab[:0:n], slab[n:n:2*n], slab[2*n:]
+	}
+	each(func(lane int32, block int, in, out bool) {
+		if in {
+			s.liveIn[block] = append(s.liveIn[block], liveLane{lane, furthest})
+		}
+		if out {
+			s.liveOut[block] = append(s.liveOut[block], liveLane{lane, furthest})
+		}
+	})
 }
 
 // measureBlock walks one block backwards, and reports whether the distances at

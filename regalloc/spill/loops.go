@@ -74,10 +74,18 @@ func (w *walker) prepareLoops(b int, gap int32) {
 		if !loop.decided {
 			loop.decided, w.absent[h] = true, w.chooseAbsent(b, h, loop)
 		} else if loop.excess > 0 {
-			loop.atLatch = slices.Sorted(slices.Values(w.resident))
+			loop.atLatch = slices.Clone(w.resident)
+			slices.Sort(loop.atLatch)
 		}
-		for _, l := range w.liveIn[h] {
-			if !contains(w.absent[h], l.lane) && l.next != dead && w.isLiveOut(b, l.lane) {
+		absent, out := w.absent[h], w.liveOut[b]
+		for _, l := range w.liveIn[h] { // all three are in lane order
+			for len(absent) > 0 && absent[0] < l.lane {
+				absent = absent[1:]
+			}
+			for len(out) > 0 && out[0].lane < l.lane {
+				out = out[1:]
+			}
+			if (len(absent) == 0 || absent[0] != l.lane) && l.next != dead && len(out) > 0 && out[0].lane == l.lane {
 				w.require(l.lane, gap, w.c.Blocks[b].Edge)
 			}
 		}
@@ -93,7 +101,7 @@ func (w *walker) isLiveOut(b int, lane int32) bool {
 // reads go first, since they cost nothing inside it. If that is not enough it
 // starts with the lanes that it reads soonest.
 func (w *walker) chooseAbsent(pred, h int, loop *loop) (absent []int32) {
-	var idle, busy []liveLane
+	idle, busy := w.idle[:0], w.busy[:0]
 	room := w.room[w.c.Blocks[h].Start()]
 	for _, l := range w.liveIn[h] {
 		switch {
@@ -107,6 +115,7 @@ func (w *walker) chooseAbsent(pred, h int, loop *loop) (absent []int32) {
 			absent = append(absent, l.lane)
 		}
 	}
+	w.idle, w.busy = idle, busy
 	start := w.c.Blocks[h].First
 	gain := func(l liveLane) float32 {
 		w.state[l.lane].next, l.next = l.next, w.state[l.lane].next
@@ -114,8 +123,11 @@ func (w *walker) chooseAbsent(pred, h int, loop *loop) (absent []int32) {
 		w.state[l.lane].next = l.next
 		return g
 	}
-	slices.SortStableFunc(idle, func(a, b liveLane) int { return cmp.Compare(gain(b), gain(a)) })
-	for _, l := range idle[:min(len(idle), max(0, int(loop.excess)-len(absent)))] {
+	wanted := min(len(idle), max(0, int(loop.excess)-len(absent)))
+	if 0 < wanted && wanted < len(idle) {
+		slices.SortFunc(idle, func(a, b liveLane) int { return cmp.Or(cmp.Compare(gain(b), gain(a)), int(a.lane-b.lane)) })
+	}
+	for _, l := range idle[:wanted] {
 		absent = append(absent, l.lane)
 	}
 

@@ -12,6 +12,8 @@ const (
 type network struct {
 	edges []edge
 	head  []int // each node's latest edge, or -1
+
+	via, queue []int // for minimumCut to reuse
 }
 
 type edge struct {
@@ -35,8 +37,8 @@ func (n *network) connect(from, to int, capacity float64, gap int32) {
 // minimumCut returns the cheapest edges that part source from sink, and of
 // equally cheap sets the one nearest the source (Edmonds and Karp, 1972).
 func (n *network) minimumCut() []edge {
-	via := make([]int, len(n.head)) // 1 + the edge that reached each node
-	var queue []int
+	n.via, n.queue = slices.Grow(n.via[:0], len(n.head)), slices.Grow(n.queue[:0], len(n.head))
+	via, queue := n.via[:len(n.head)], n.queue // via is 1 + the edge that reached each node
 	for {
 		clear(via)
 		via[source], queue = -1, append(queue[:0], source)

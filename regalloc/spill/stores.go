@@ -20,7 +20,8 @@ type storeGraph struct {
 	lane          int32
 	drops, writes []int32 // steps, in order
 	network
-	nodes map[code.Slot]int
+	nodes []int // of each block's start and end, or 0
+	used  []int // the indexes in nodes that are not 0
 }
 
 func (s *spiller) placeStores(p *plan) {
@@ -32,7 +33,7 @@ func (s *spiller) placeStores(p *plan) {
 	for _, e := range p.reloads {
 		dropped[e.lane] = true
 	}
-	g := &storeGraph{spiller: s, plan: p, nodes: map[code.Slot]int{}}
+	g := &storeGraph{spiller: s, plan: p, nodes: make([]int, 2*len(s.c.Blocks))}
 	for l := range s.lanes {
 		if dropped[l] && !s.lanes[l].isConstant {
 			g.lane, g.drops = int32(l), drops[l]
@@ -55,8 +56,11 @@ func (g *storeGraph) cut() {
 			return
 		}
 	}
+	for _, i := range g.used {
+		g.nodes[i] = 0
+	}
+	g.used = g.used[:0]
 	g.reset()
-	clear(g.nodes)
 	for _, step := range slices.Compact(g.writes) {
 		g.follow(source, step+1)
 	}
@@ -81,7 +85,7 @@ func (g *storeGraph) follow(from int, step int32) {
 		if write <= block.Edge || !v.Covers(l.Lane, block.Last()) {
 			return // this value is not needed in memory
 		}
-		to, isNew = g.node(block.Last())
+		to, isNew = g.node(2*b + 1)
 		last = block.Edge
 	}
 	for step <= last && !c.Steps[step].Open {
@@ -99,7 +103,7 @@ func (g *storeGraph) follow(from int, step int32) {
 		if contains(g.plan.absent[s], g.lane) {
 			g.connect(to, sink, sealed, code.None)
 		} else if v.Covers(l.Lane, c.Blocks[s].Start()) {
-			start, isNew := g.node(c.Blocks[s].Start())
+			start, isNew := g.node(2 * s)
 			if g.connect(to, start, sealed, code.None); isNew {
 				g.follow(start, c.Blocks[s].First)
 			}
@@ -107,13 +111,11 @@ func (g *storeGraph) follow(from int, step int32) {
 	}
 }
 
-func (g *storeGraph) node(at code.Slot) (n int, isNew bool) {
-	n, ok := g.nodes[at]
-	if !ok {
-		n = g.addNode()
-		g.nodes[at] = n
+func (g *storeGraph) node(i int) (n int, isNew bool) {
+	if isNew = g.nodes[i] == 0; isNew {
+		g.nodes[i], g.used = g.addNode(), append(g.used, i)
 	}
-	return n, !ok
+	return g.nodes[i], isNew
 }
 
 // firstFrom returns the first of some ascending steps that is not before step.

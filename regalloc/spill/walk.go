@@ -10,10 +10,11 @@ import (
 type walker struct {
 	*spiller
 	plan
-	state     []laneState
-	resident  []int32
-	absentOut [][]int32 // for each finished block, the live lanes that it ends without
-	frequency float32   // of the current block
+	state      []laneState
+	resident   []int32
+	absentOut  [][]int32  // for each finished block, the live lanes that it ends without
+	frequency  float32    // of the current block
+	idle, busy []liveLane // for chooseAbsent to reuse
 }
 
 type laneState struct {
