@@ -3,3 +3,5 @@
 package main
 
 func useHugePages(int) {}
+
+func useHugeChunk() {}

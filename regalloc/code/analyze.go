@@ -159,6 +159,7 @@ func (w *walker) step(s int32) {
 			w.refs = append(w.refs, Member{step.Lo + int32(i), w.read(&refs[i], s, fresh, flags&Early != 0)})
 		}
 	}
+	held := int32(len(w.Pieces))
 	for flags&Undefines != 0 && len(refs) > 0 && refs[len(refs)-1].Is(Undefines) {
 		r := &refs[len(refs)-1]
 		clear(w.current[w.index.Of(r):][:r.Width])
@@ -167,6 +168,13 @@ func (w *walker) step(s int32) {
 	for i := range refs {
 		if refs[i].Is(Def) {
 			w.refs = append(w.refs, Member{step.Lo + int32(i), w.write(&refs[i], s)})
+		}
+	}
+	for i := 0; held > fresh && i < len(refs); i++ { // what was only held still holds nothing
+		for k, lanes := 0, w.current[w.index.Of(&refs[i]):][:refs[i].Width]; k < len(lanes); k++ {
+			if fresh <= lanes[k] && lanes[k] < held {
+				lanes[k] = 0
+			}
 		}
 	}
 	if flags&Tied != 0 {

@@ -139,6 +139,9 @@ func (b *builder) operandRule(in *mir.Instr, i int) (uint16, error) {
 	if key.demand != nil || key.asm || bank == isa.SGPR || lane%2 == key.class.Bases[bank].First%2 {
 		rule.Align = uint8(b.Func.Target.Alignment(bank, width))
 	}
+	if width == key.class.Width && key.class.Bases[bank].Step == 2 { // an _align2 class, on any target
+		rule.Align = max(rule.Align, 2)
+	}
 	if key.asm && bank != isa.SGPR {
 		rule.Max = min(rule.Max, int16(256-width)) // assembly text cannot name a higher bank
 	}
