@@ -25,6 +25,9 @@ import (
 //go:embed builtins.h
 var builtins string
 
+// headerName is what the header calls itself, in messages and line markers.
+const headerName = `"<mirra builtins>"`
+
 // A Request is one command line of clang's.
 type Request struct {
 	Flags  []string
@@ -55,7 +58,7 @@ func Run(ctx context.Context, r Request) (outputs []Output, err error) {
 			}
 		}
 		if printed != "" {
-			outputs = append(outputs, Output{"-", printed})
+			outputs = append(outputs, Output{"-", b.withoutHeader(printed)})
 		}
 		for i, name := range b.finals {
 			data, err := os.ReadFile(b.held(i))
@@ -113,7 +116,7 @@ func (r Request) withJobs(ctx context.Context, work func(b *build, jobs []job, p
 	if err != nil {
 		return err
 	}
-	if slices.Contains(r.Flags, "-###") {
+	if slices.Contains(r.Flags, "-###") || len(jobs) == 0 {
 		messages, jobs = listing, nil
 	}
 	b.tools.Forward(messages)
@@ -124,17 +127,30 @@ func (r Request) withJobs(ctx context.Context, work func(b *build, jobs []job, p
 		if !strings.HasPrefix(j.value("-triple"), "amdgcn") {
 			return fmt.Errorf("mirra compiles AMDGPU device code only, and these flags ask for %s", j.value("-triple"))
 		}
-		jobs[i] = slices.Insert(j, 2, "-include", b.header())
+		if !strings.Contains(b.source(j).Text, headerName) { // what -E wrote has the header already
+			jobs[i] = slices.Insert(j, 2, "-include", b.header())
+		}
 	}
 	return work(b, jobs, printed)
+}
+
+// Language returns the value of the last -x among clang's flags, or "".
+func Language(flags []string) (language string) {
+	for i, flag := range flags {
+		if flag == "-x" && i+1 < len(flags) {
+			language = flags[i+1]
+		} else if joined, ok := strings.CutPrefix(flag, "-x"); ok {
+			language = joined
+		}
+	}
+	return language
 }
 
 // driverArgs completes the flags for device code. -mcpu and --offload-arch stand
 // for each other.
 func (r Request) driverArgs() []string {
-	flags := append(job{""}, r.Flags...)
-	isHIP := flags.value("-x") == "hip" || slices.Contains(flags, "-xhip") ||
-		flags.value("-x") == "" && slices.ContainsFunc(r.Inputs, func(name string) bool { return filepath.Ext(name) == ".hip" })
+	hasHIPName := func(name string) bool { return filepath.Ext(name) == ".hip" }
+	isHIP := Language(r.Flags) == "hip" || Language(r.Flags) == "" && slices.ContainsFunc(r.Inputs, hasHIPName)
 	var args []string
 	if cpu := r.Options.CPU; isHIP {
 		if args = []string{"--cuda-device-only"}; cpu != "" {
@@ -165,10 +181,11 @@ func (r Request) driverArgs() []string {
 
 func (b *build) header() string { return filepath.Join(b.temp, "mirra-builtins.h") }
 
-// withoutHeader takes the header, which is about to go, out of a dependency file.
+// withoutHeader takes the header's path, which is about to go, out of a
+// dependency file or preprocessed text.
 func (b *build) withoutHeader(data string) string {
 	name := strings.ReplaceAll(b.header(), " ", `\ `)
-	return strings.NewReplacer("\n"+name+":\n", "\n", " "+name, "").Replace(data)
+	return strings.NewReplacer(strconv.Quote(b.header()), headerName, "\n"+name+":\n", "\n", " "+name, "").Replace(data)
 }
 
 func (b *build) held(i int) string { return filepath.Join(b.temp, "out"+strconv.Itoa(i)) }
@@ -206,6 +223,9 @@ func (b *build) run(ctx context.Context, j job) (printed string, err error) {
 
 func (b *build) options(j job) compile.Options {
 	opt := b.Options
+	if slices.Contains(j, "-w") {
+		opt.Warn = func(...*diag.Diagnostic) {}
+	}
 	opt.CPU, opt.Triple, opt.FileType = j.value("-target-cpu"), j.value("-triple"), "asm"
 	if opt.Flags = append(j.llcFlags(), opt.Flags...); j.action() == "-emit-obj" {
 		opt.FileType = "obj"

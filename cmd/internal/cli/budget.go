@@ -27,7 +27,7 @@ func (s *session) budgetCommand() *cli.Command {
 			"mirra budget -infer -format=ir kernel.ll -o annotated.ll"),
 		Flags: append(budgetFlags(),
 			&cli.BoolFlag{Name: "infer", Usage: "infer the split between VGPRs and AGPRs over the call graph", HideDefault: true},
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "text, json, or ir: the input with the inferred attributes", Validator: oneOf("text", "json", "ir")},
+			&cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text, json, or ir: the input with the inferred attributes", Validator: oneOf("text", "json", "ir")},
 			outputFlag()),
 		Action: s.runBudget,
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -32,8 +33,14 @@ func isClangValue(flag, _ string) bool {
 	}, flag)
 }
 
+// needsNoInput recognises a question to clang, or a response file, which may name the input.
+func needsNoInput(flag string) bool {
+	name := strings.TrimLeft(flag, "-")
+	return slices.Contains([]string{"v", "version", "dumpversion", "dumpmachine"}, name) || strings.HasPrefix(name, "print-") || strings.HasPrefix(flag, "@")
+}
+
 func (s *session) cc(ctx context.Context, c *cli.Command, foreign []string) error {
-	if !c.Args().Present() && !slices.Contains(foreign, "--version") {
+	if !c.Args().Present() && !slices.ContainsFunc(foreign, needsNoInput) {
 		return usagef("cc needs an input file; see \"mirra help cc\"")
 	}
 	request, err := s.clangRequest(ctx, c, foreign, c.Args().Slice())

@@ -319,3 +319,24 @@ func TestHasBuiltinGuardsKeepTheHints(t *testing.T) {
 	assert.NotContains(t, w.succeed("", ccArgs("gfx1250", "nested.cl", "-isystem", ".")...), "v40", "gfx1250 has no AGPRs")
 	assert.Contains(t, w.succeed("", "cc", "-mcpu=gfx90a", "-nogpulib", "-E", "main.cl"), "__builtin_amdgcn_sched_vgpr")
 }
+
+func TestClangsHabits(t *testing.T) {
+	w := newClangWorkspace(t)
+	source := w.put("k.cpp", hipKernel("*p = VGPR(n, 9) + VGPR(n + 1, 1000, false);"))
+	flags := []string{"--offload-arch=gfx90a", "@" + w.put("flags.rsp", "-nogpulib -nogpuinc\n-O3"), "-x", "hip", source}
+
+	status, assembly, warnings := w.run("", append([]string{"cc", "-S", "-o", "-", "-w"}, flags...)...)
+	require.Zero(t, status, warnings)
+	assert.Contains(t, assembly, "v9")
+	assert.Empty(t, warnings, "-w")
+	assert.Contains(t, w.succeed("", append([]string{"explain"}, flags...)...), "to v1000: missed")
+
+	preprocessed := w.succeed("", append([]string{"cc", "-E"}, flags...)...)
+	assert.NotContains(t, preprocessed, "mirra-builtins.h", "a temporary name")
+	assert.Contains(t, w.succeed("", ccArgs("gfx90a", w.put("preprocessed.hip", preprocessed))...), "v9")
+
+	status, _, version := w.run("", "cc", "-v")
+	assert.Zero(t, status)
+	assert.Contains(t, version, "clang version 22")
+	assert.Contains(t, w.succeed("", "llc", "--help-hidden"), "Example:")
+}

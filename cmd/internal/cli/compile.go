@@ -38,7 +38,7 @@ func (s *session) compileOptions(ctx context.Context, c *cli.Command) compile.Op
 // or cc would allocate. c has compileFlags; foreign goes to llc or to clang.
 func (s *session) compileToMIR(ctx context.Context, c *cli.Command, input string, foreign []string) (*compile.Unit, error) {
 	tool, passed := "llc", foreign
-	if isClangInput(input) {
+	if isClangInput(input) || isClangLanguage(foreign) {
 		tool = "cc"
 	}
 	if c.IsSet("llvm-bin") {
@@ -70,6 +70,10 @@ func (s *session) compileToMIR(ctx context.Context, c *cli.Command, input string
 // needsCompiling reports whether a file's name says that it comes before MIR.
 func needsCompiling(name string) bool {
 	return isClangInput(name) || isLLCInput(name) && filepath.Ext(name) != ".mir"
+}
+
+func isClangLanguage(flags []string) bool {
+	return slices.Contains([]string{"hip", "cl", "clcpp"}, clang.Language(flags))
 }
 
 func isClangInput(name string) bool {

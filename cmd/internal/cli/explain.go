@@ -31,11 +31,11 @@ func (s *session) explainCommand() *cli.Command {
 			"mirra explain -steps -map -mcpu=gfx90a -max-vgprs=4 lesson.mir",
 			"mirra explain -format=html --offload-arch=gfx90a -nogpulib -nogpuinc -O3 kernel.hip -o kernel.html"),
 		Flags: append(allocFlags(),
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "text, json, or html: a page that steps through the allocation", Validator: oneOf("text", "json", "html")},
+			&cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text, json, or html: a page that steps through the allocation", Validator: oneOf("text", "json", "html")},
 			&cli.BoolFlag{Name: "steps", Usage: "list the allocator's decisions, each with its reason", HideDefault: true},
 			&cli.BoolFlag{Name: "map", Usage: "draw the registers against time, in text", HideDefault: true},
 			&cli.StringFlag{Name: "function", Usage: "explain only the function `NAME`"},
-			&cli.StringFlag{Name: "color", Value: "auto", Usage: "auto, always or never", Validator: oneOf("auto", "always", "never")},
+			&cli.StringFlag{Name: "color", Value: "auto", Usage: "`WHEN` to use colour: auto, always or never", Validator: oneOf("auto", "always", "never")},
 			&cli.StringFlag{Name: "llvm-bin", Usage: "find LLVM 22's programs in `DIR`", DefaultText: "PATH", TakesFile: true},
 			outputFlag()),
 	})
@@ -82,7 +82,7 @@ func (s *session) explain(ctx context.Context, c *cli.Command, foreign []string)
 
 // readMIR reads the input if it is MIR, which takes no flags but mirra's own.
 func (e *explainer) readMIR(ctx context.Context) error {
-	if needsCompiling(e.input) {
+	if needsCompiling(e.input) || isClangLanguage(e.foreign) {
 		return nil
 	}
 	if len(e.foreign) > 0 {

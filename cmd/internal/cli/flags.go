@@ -16,9 +16,9 @@ import (
 // budgetFlags are the flags that choose a target and its ceilings.
 func budgetFlags() []cli.Flag {
 	flags := []cli.Flag{
-		&cli.StringFlag{Name: "mcpu", Usage: "the target: " + strings.Join(isa.TargetNames(), ", "), DefaultText: "the input's"},
-		&cli.StringFlag{Name: "mtriple", Usage: "a triple, which may name the target", DefaultText: "the input's"},
-		&cli.StringFlag{Name: "rules", Value: "default", Usage: "default, or patch to follow the LLVM patches to the letter", Validator: oneOf("default", "patch")},
+		&cli.StringFlag{Name: "mcpu", Usage: "the target `CPU`: " + strings.Join(isa.TargetNames(), ", "), DefaultText: "the input's"},
+		&cli.StringFlag{Name: "mtriple", Usage: "a `TRIPLE`, which may name the target", DefaultText: "the input's"},
+		&cli.StringFlag{Name: "rules", Value: "default", HideDefault: true, Usage: "the `RULES`: default, or patch to follow the LLVM patches to the letter", Validator: oneOf("default", "patch")},
 	}
 	for bank := range isa.Bank(isa.NumBanks) {
 		flags = append(flags, &cli.Uint16Flag{Name: "max-" + bank.String() + "s", Usage: "use at most `N` " + bank.Title() + "s", HideDefault: true})
@@ -68,3 +68,19 @@ func allocOptions(c *cli.Command) pipeline.Options {
 	}
 	return opt
 }
+
+// The LLVM patch gave this flag two names. An alias would double the width of the help.
+const (
+	physicalFlag    = "amdgpu-trackers-physical-register-tracking"
+	oldPhysicalFlag = "amdgpu-track-physregs-in-gcn-trackers"
+)
+
+func physicalFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: physicalFlag, Value: true, Usage: "count physical registers; =0 leaves them out"},
+		&cli.BoolFlag{Name: oldPhysicalFlag, Value: true, Hidden: true},
+	}
+}
+
+// countsPhysical reads physicalFlags.
+func countsPhysical(c *cli.Command) bool { return c.Bool(physicalFlag) && c.Bool(oldPhysicalFlag) }

@@ -17,6 +17,8 @@ type wrapped struct {
 	run        func(ctx context.Context, c *cli.Command, foreign []string) error
 }
 
+var helpFlags = []string{"h", "help", "help-hidden", "help-list"}
+
 // command completes c, which declares mirra's own flags.
 func (w wrapped) command(c *cli.Command) *cli.Command {
 	inner := *c
@@ -25,7 +27,7 @@ func (w wrapped) command(c *cli.Command) *cli.Command {
 	c.SkipFlagParsing = true
 	c.Action = func(ctx context.Context, c *cli.Command) error {
 		own, foreign := w.split(inner.Flags, c.Args().Slice())
-		if slices.ContainsFunc(foreign, func(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }) {
+		if slices.ContainsFunc(foreign, func(arg string) bool { return slices.Contains(helpFlags, strings.TrimLeft(arg, "-")) && arg[0] == '-' }) {
 			return cli.ShowCommandHelp(ctx, c.Root(), c.Name)
 		}
 		inner.Action = func(ctx context.Context, c *cli.Command) error { return w.run(ctx, c, foreign) }
@@ -44,6 +46,8 @@ func (w wrapped) split(flags []cli.Flag, args []string) (own, foreign []string) 
 		switch {
 		case arg == "--":
 			return slices.Concat(own, operands, args[1:]), foreign
+		case strings.HasPrefix(arg, "@"): // a response file
+			foreign = append(foreign, arg)
 		case arg == "-" || !strings.HasPrefix(arg, "-"):
 			operands = append(operands, arg)
 		case known >= 0:
@@ -68,7 +72,7 @@ func (w wrapped) split(flags []cli.Flag, args []string) (own, foreign []string) 
 // isLLCValue guesses whether a word after one of llc's thousands of flags is its
 // value, as in "-relocation-model pic". It is unless it can be the input.
 func (s *session) isLLCValue(_, next string) bool {
-	if strings.HasPrefix(next, "-") || isLLCInput(next) {
+	if strings.HasPrefix(next, "-") || strings.HasPrefix(next, "@") || isLLCInput(next) {
 		return false
 	}
 	info, err := os.Stat(s.path(next))

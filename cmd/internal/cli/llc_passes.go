@@ -17,22 +17,19 @@ import (
 
 const (
 	trackersFlag = "amdgpu-use-amdgpu-trackers"
-	physicalFlag = "amdgpu-trackers-physical-register-tracking"
 	preRAFlag    = "misched-prera-direction"
 	postRAFlag   = "misched-postra-direction"
 )
 
 func schedulerFlags() []cli.Flag {
-	return []cli.Flag{
+	return append(physicalFlags(),
 		&cli.BoolFlag{Name: trackersFlag, Usage: "schedule with the AMDGPU pressure trackers", DefaultText: "each function's attribute"},
-		&cli.BoolFlag{Name: physicalFlag, Aliases: []string{"amdgpu-track-physregs-in-gcn-trackers"}, Value: true, Usage: "let mirra's trackers count physical registers"},
 		&cli.StringFlag{Name: preRAFlag, Usage: "the `DIRECTION` of machine-scheduler: topdown, bottomup or bidirectional"},
-		&cli.StringFlag{Name: postRAFlag, Usage: "the `DIRECTION` of postmisched", DefaultText: "each function's attribute"},
-	}
+		&cli.StringFlag{Name: postRAFlag, Usage: "the `DIRECTION` of postmisched", DefaultText: "each function's attribute"})
 }
 
 func schedulerOptions(c *cli.Command) (opt sched.Options, err error) {
-	opt = sched.Options{NoPhysical: !c.Bool(physicalFlag), Budget: budgetOptions(c)}
+	opt = sched.Options{NoPhysical: !countsPhysical(c), Budget: budgetOptions(c)}
 	if c.IsSet(trackersFlag) {
 		opt.Trackers = new(c.Bool(trackersFlag))
 	}

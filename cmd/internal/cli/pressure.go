@@ -22,14 +22,13 @@ func (s *session) pressureCommand() *cli.Command {
 			"and names the line of each peak and the values live there.",
 			"mirra pressure -mcpu=gfx90a kernel.mir",
 			"mirra pressure -rules=patch -format=json kernel.mir"),
-		Flags: append(slices.DeleteFunc(budgetFlags(), isCeiling),
-			&cli.BoolFlag{Name: physicalFlag, Aliases: []string{"amdgpu-track-physregs-in-gcn-trackers"}, Value: true, Usage: "count physical registers; =0 leaves them out"},
+		Flags: append(slices.Concat(slices.DeleteFunc(budgetFlags(), isCeiling), physicalFlags()),
 			&cli.StringFlag{Name: "tracker", Value: "downward", Validator: oneOf("downward", "upward"),
-				Usage: "downward counts a result together with the operands that die there; upward does not"},
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "text or json", Validator: oneOf("text", "json")},
+				Usage: "the `DIRECTION`: downward counts a result together with the operands that die there; upward does not"},
+			&cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text or json", Validator: oneOf("text", "json")},
 			outputFlag()),
 		Action: func(ctx context.Context, c *cli.Command) error {
-			return s.runPressure(ctx, c, pressure.Options{NoPhysical: !c.Bool(physicalFlag),
+			return s.runPressure(ctx, c, pressure.Options{NoPhysical: !countsPhysical(c),
 				PatchRules: c.String("rules") == "patch", Upward: c.String("tracker") == "upward"})
 		},
 	}

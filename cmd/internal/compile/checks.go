@@ -17,7 +17,7 @@ import (
 // not compile the same program from its MIR.
 func (c *compiler) checkTrip(ir *llvmir.Module) error {
 	if _, ok := isa.Lookup(c.CPU); !ok {
-		return detour{diag.Errorf(diag.Pos{File: c.Origin.Name}, "target %q is not one of %s%s", c.CPU, strings.Join(isa.TargetNames(), ", "), diag.Suggest(c.CPU, isa.TargetNames()))}
+		return detour{diag.Errorf(diag.Pos{File: c.Origin.Name}, "target %q is not one of %s; -mcpu= chooses one", c.CPU, strings.Join(isa.TargetNames(), ", "))}
 	}
 	if d, ok := errors.AsType[*diag.Diagnostic](ir.CheckResumable()); ok {
 		if c.Generated {
