@@ -122,14 +122,16 @@ func TestAllocationTimeLeavesOutReadingAndChecking(t *testing.T) {
 		"     9.000 ms  read\n     0.250 ms  leave SSA\n     2.500 ms  allocate\n     4.000 ms  check\n     1.000 ms  write\n"))
 }
 
-// crowdedKernel holds 40 values at once in 24 registers.
+// crowdedKernel holds 40 values at once in 24 registers. llc cannot read back
+// the fence that it prints.
 func crowdedKernel() string {
 	var loads, stores strings.Builder
 	for i := range 40 {
 		fmt.Fprintf(&loads, "  %%v%d = load volatile float, ptr addrspace(1) %%p\n", i)
 		fmt.Fprintf(&stores, "  store volatile float %%v%d, ptr addrspace(1) %%p\n", i)
 	}
-	return "define amdgpu_kernel void @crowded(ptr addrspace(1) %p) \"amdgpu-num-vgpr\"=\"24\" {\n" + loads.String() + stores.String() + "  ret void\n}\n"
+	return "define amdgpu_kernel void @crowded(ptr addrspace(1) %p) \"amdgpu-num-vgpr\"=\"24\" {\n" + loads.String() + stores.String() +
+		"  fence release, !mmra !0\n  ret void\n}\n!0 = !{!\"amdgpu-synchronize-as\", !\"local\"}\n"
 }
 
 func TestFolderIsComparedWithLLC(t *testing.T) {

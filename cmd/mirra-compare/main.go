@@ -46,7 +46,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet("mirra-compare", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.StringVar(&c.mirra, "mirra", "mirra", "the `PROGRAM` to measure")
-	flags.StringVar(&c.cpu, "mcpu", "", "the `TARGET` of files that name none")
+	flags.StringVar(&c.cpu, "mcpu", "", "the `TARGET` of every file, in place of its own")
 	flags.BoolVar(&c.speed, "speed", false, "also measure time and memory, one run at a time; needs GNU time")
 	flags.IntVar(&c.runs, "runs", 3, "take the median time of `N` runs")
 	flags.IntVar(&c.jobs, "j", runtime.GOMAXPROCS(0), "compile `N` files at once")

@@ -2,12 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/mirra-project/mirra/cmd/internal/compile"
 	"github.com/mirra-project/mirra/cmd/internal/files"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -17,6 +20,7 @@ import (
 // A file is one input, and what was measured on it.
 type file struct {
 	path      string
+	repaired  string // the path of a copy that llc can read, if it cannot read the file
 	target    *isa.Target
 	instrs    int
 	functions []function
@@ -59,8 +63,15 @@ func (c *comparison) measureCode(ctx context.Context, f *file) error {
 	if err := checkAllocated(allocated, f.target); err != nil {
 		return err
 	}
+	compile.Repair(input)
+	readable := input.String()
+	if readable != text && c.speed {
+		if err := c.keepRepaired(f, readable); err != nil {
+			return err
+		}
+	}
 	var sides [2]*assembly
-	for i, text := range []string{text, allocated} {
+	for i, text := range []string{readable, allocated} {
 		args := llcArgs(f.target, "-o", "-")
 		if i == 1 {
 			args = append(args, "-verify-machineinstrs")
@@ -90,6 +101,16 @@ func (c *comparison) measureCode(ctx context.Context, f *file) error {
 		}
 	}
 	return nil
+}
+
+func (c *comparison) keepRepaired(f *file, text string) error {
+	out, err := os.CreateTemp(c.temp, "*.mir")
+	if err != nil {
+		return err
+	}
+	f.repaired = out.Name()
+	_, err = out.WriteString(text)
+	return errors.Join(err, out.Close())
 }
 
 // checkAllocated refuses MIR with virtual registers, which llc would allocate

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -20,10 +21,10 @@ type speed struct{ llvm, mirra cost }
 
 // measureSpeed times the two sides in turn, so that a busy moment slows both.
 func (c *comparison) measureSpeed(ctx context.Context, f *file) (s speed, err error) {
-	out := filepath.Join(c.temp, "out.mir")
-	llvm := append([]string{c.llc}, llcArgs(f.target, "-stop-after=virtregrewriter,2", f.path, "-o", out)...)
+	in, out := cmp.Or(f.repaired, f.path), filepath.Join(c.temp, "out.mir")
+	llvm := append([]string{c.llc}, llcArgs(f.target, "-stop-after=virtregrewriter,2", in, "-o", out)...)
 	mirra := append([]string{c.mirra}, allocArgs(f, "-o", out)...)
-	copyOnly := []string{c.llc, "-mcpu=" + f.target.Name, "-x=mir", "-run-pass=none", f.path, "-o", out}
+	copyOnly := []string{c.llc, "-mcpu=" + f.target.Name, "-x=mir", "-run-pass=none", in, "-o", out}
 
 	var walls [3][]time.Duration
 	var passes []time.Duration

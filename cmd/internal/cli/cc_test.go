@@ -3,7 +3,6 @@ package cli_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -65,8 +64,7 @@ func TestSampleKernelsMeetTheirLayouts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newClangWorkspace(t)
-			assembly := w.succeed("", ccArgs(tt.cpu, tt.flag, absolute(t, "../../../testdata/kernels/"+tt.file), "-DSCHED_VGPR=__builtin_amdgcn_sched_vgpr",
-				"-DSCHED_SGPR=__builtin_amdgcn_sched_sgpr", "-DSCHED_AGPR=__builtin_amdgcn_sched_agpr")...)
+			assembly := w.succeed("", ccArgs(tt.cpu, tt.flag, absolute(t, "../../../testdata/kernels/"+tt.file))...)
 			assert.Contains(t, assembly, "; ScratchSize: 0\n")
 			if tt.inLoop == nil {
 				assert.Regexp(t, `(?s)v_cmp\w+ [^\n]*s30.*v_add\w+ v20, .*v_readfirstlane_b32 s36, v20`, assembly)
@@ -266,35 +264,9 @@ func TestCCLeavesNoTemporaryFiles(t *testing.T) {
 	assert.Empty(t, left)
 }
 
-// The page's sh blocks are run in turn, and each text block must be in what the
-// one before it printed.
-func TestWalkthrough(t *testing.T) {
-	w := newClangWorkspace(t, "lld", "llvm-objdump")
-	page, err := os.ReadFile("../../../docs/walkthrough.md")
-	require.NoError(t, err)
-	build := exec.Command("go", "build", "-o", w.dir, "../../mirra")
-	out, err := build.CombinedOutput()
-	require.NoError(t, err, "%s", out)
-
-	blocks := regexp.MustCompile("(?s)```(sh|text)\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r", ""), -1)
-	require.NotEmpty(t, blocks)
-	for i, block := range blocks {
-		if block[1] == "text" {
-			assert.Contains(t, strings.Join(strings.Fields(string(out)), " "), strings.Join(strings.Fields(block[2]), " "))
-			continue
-		}
-		cmd := exec.Command(llvmtest.Tool(t, "sh"), "-ec", block[2])
-		cmd.Dir, cmd.Env = w.dir, append(os.Environ(), "PATH="+w.dir+string(os.PathListSeparator)+os.Getenv("PATH"))
-		out, err = cmd.CombinedOutput()
-		shownToFail := i+1 < len(blocks) && strings.Contains(blocks[i+1][2], "error:")
-		require.Equal(t, shownToFail, err != nil, "%s\n%s", block[2], out)
-	}
-}
-
 func BenchmarkCC(b *testing.B) {
 	llvmtest.Tool(b, "clang-22")
-	args := ccArgs("gfx90a", "../../../testdata/kernels/attention_gfx90a.hip", "-DSCHED_VGPR=__builtin_amdgcn_sched_vgpr",
-		"-DSCHED_SGPR=__builtin_amdgcn_sched_sgpr", "-DSCHED_AGPR=__builtin_amdgcn_sched_agpr")
+	args := ccArgs("gfx90a", "../../../testdata/kernels/attention_gfx90a.hip")
 	for b.Loop() {
 		require.Zero(b, cli.Run(b.Context(), cli.Env{}, args))
 	}

@@ -119,12 +119,13 @@ func (c *compiler) parse(text string) (*mir.Module, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	repair(m)
+	Repair(m)
 	keepOrder(m)
 	return m, nil
 }
 
-func repair(m *mir.Module) {
+// Repair changes what llc prints in MIR but cannot read back.
+func Repair(m *mir.Module) {
 	hasAddresses := strings.Contains(m.Source.Text, ": <0x")
 	compiled := make(map[string]bool, len(m.Funcs))
 	for _, f := range m.Funcs {

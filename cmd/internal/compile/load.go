@@ -88,7 +88,7 @@ func (c *compiler) loadMIR(ctx context.Context) (err error) {
 	if len(c.Hints) > 0 && c.stages.start.rank > c.stages.greedy.rank {
 		return diag.Errorf(c.Hints[0].Pos, "a hint needs the allocator, which -start-%s skips", c.Start)
 	}
-	repair(&marked)
+	Repair(&marked)
 	c.Text = marked.String()
 	return m.IR.CheckResumable()
 }
