@@ -94,7 +94,7 @@ func TestErrorsHaveAPositionAndTheNearestSpelling(t *testing.T) {
 		oneLine("%0:vgpr_32 = V_SCHEDULE_VGRP_B32 $vgpr0, 4, 1"):        "4:18: error: unknown opcode V_SCHEDULE_VGRP_B32; did you mean V_SCHEDULE_VGPR_B32?",
 		oneLine("%0:vgpr32 = IMPLICIT_DEF"):                             `4:8: error: unknown register class "vgpr32"; did you mean vgpr_32?`,
 		oneLine("S_NOP 0, implicit $exce"):                              "4:23: error: unknown physical register $exce; did you mean exec?",
-		oneLine("S_NOP 0, implict $exec"):                               `4:14: error: unknown register flag or mask "implict"; did you mean implicit?`,
+		oneLine("S_NOP 0, implicid $exec"):                              `4:14: error: unknown register flag or mask "implicid"; did you mean implicit?`,
 		oneLine("S_NOP 0, implicit kiled $vgpr0"):                       `4:23: error: unknown flag "kiled"; did you mean killed?`,
 		oneLine("deadd $vgpr0 = IMPLICIT_DEF"):                          `4:5: error: unknown flag "deadd"; did you mean dead?`,
 		oneLine("$vgpr0 = nofpexept V_NOT_B32_e32 0"):                   `4:14: error: unknown flag "nofpexept"; did you mean nofpexcept?`,

@@ -1,8 +1,6 @@
 package regalloc
 
 import (
-	"slices"
-
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/code"
 	"github.com/mirra-project/mirra/regalloc/trace"
@@ -27,6 +25,7 @@ type scan struct {
 	search    int32
 	log       []trace.Decision
 	prefs     []preference
+	copyEnds  []int32
 }
 
 // A note is what the scan remembers about a value.
@@ -35,11 +34,13 @@ type note struct {
 	seen      int32   // a stamp, so that a search counts it once
 	weight    float32 // once it is known
 	tight     bool    // it cannot be cut any smaller
+	listed    bool    // the next two are set
+	from, to  int32   // its part of copyEnds
 }
 
 func newScan(c *code.Code, opt Options) *scan {
 	s := &scan{c: c, opt: opt, grid: newGrid(c), notes: make([]note, len(c.Values))}
-	s.registers.init(c, opt.Limit)
+	s.init(c, opt.Limit)
 	s.measureFloor()
 	return s
 }
@@ -79,7 +80,7 @@ func (s *scan) run(by ordering) error {
 // other end of one of its copies, then each window from the bottom of the file.
 func (s *scan) place(id code.ID) bool {
 	v := s.value(id)
-	for _, p := range s.preferences(v) {
+	for _, p := range s.preferences(id) {
 		if s.isModest(v, p.base) && s.try(id, p.base, p.why) {
 			return true
 		}
@@ -129,54 +130,12 @@ func (s *scan) firstFree(id code.ID, w windows) (isa.Unit, bool) {
 	return 0, false
 }
 
-// A preference is a register that would make copies vanish.
-type preference struct {
-	base   isa.Unit
-	why    trace.Reason
-	weight float32
-}
-
-// preferences lists the registers that v would like, best first. The slice is
-// valid until the next call.
-func (s *scan) preferences(v *code.Value) []preference {
-	const most = 16 // bounds the work for a value with very many copies
-	list := s.prefs[:0]
-	for _, ref := range v.Refs {
-		r := &s.c.Refs[ref]
-		if r.Partner == code.None {
-			continue
-		}
-		partner := &s.c.Refs[r.Partner]
-		home := s.c.HomeOf(partner)
-		if home.Kind != code.Register || partner.Value == r.Value || home.Unit.Index() < int(r.Lane) {
-			continue
-		}
-		base, weight := home.Unit-isa.Unit(r.Lane), s.c.FrequencyOf(r)*float32(r.Width)
-		if i := slices.IndexFunc(list, func(p preference) bool { return p.base == base }); i >= 0 {
-			list[i].weight += weight
-		} else if len(list) < most {
-			list = append(list, preference{base, trace.CopyPartner, weight})
-		}
-	}
-	for i := 1; i < len(list); i++ {
-		for k := i; k > 0 && list[k].weight > list[k-1].weight; k-- {
-			list[k], list[k-1] = list[k-1], list[k]
-		}
-	}
-	// In VCC, compares and carries have a shorter encoding.
-	if s.c.Banks == isa.Scalar && s.c.Func.Regs[v.Reg].Preferred.Base == isa.VCCLo && v.RegLane == 0 {
-		list = append(list, preference{isa.VCCLo, trace.ShortEncoding, 0})
-	}
-	s.prefs = list
-	return list
-}
-
 // assign puts a value in the registers from base on.
 func (s *scan) assign(id code.ID, base isa.Unit, why trace.Reason) {
 	v := s.value(id)
 	v.Home = code.Home{Kind: code.Register, Unit: base}
 	if s.onTrial {
-		s.journal, s.saved = append(s.journal, change{id: id}), s.saved+s.savings(v)
+		s.journal, s.saved = append(s.journal, change{id: id}), s.saved+s.savings(id)
 	}
 	for _, seg := range v.Segs {
 		s.grid.hold(id, base+isa.Unit(seg.Lane), seg)
@@ -189,7 +148,7 @@ func (s *scan) assign(id code.ID, base isa.Unit, why trace.Reason) {
 func (s *scan) unassign(id code.ID) {
 	v := s.value(id)
 	if s.onTrial {
-		s.journal, s.saved = append(s.journal, change{id, v.Home}), s.saved-s.savings(v)
+		s.journal, s.saved = append(s.journal, change{id, v.Home}), s.saved-s.savings(id)
 	}
 	for _, seg := range v.Segs {
 		s.grid.release(v.Home.Unit+isa.Unit(seg.Lane), seg)

@@ -66,9 +66,9 @@ func TestOutputMayBeTheInputALinkOrStandardOutput(t *testing.T) {
 		status, stderr := mirra(t, dir, log, "alloc", "in.mir", "-o", output)
 		require.Zero(t, status, stderr)
 	}
-	want := contents(t, dir, "plain.mir")
-	assert.NotEqual(t, contents(t, lessonMIR), want)
-	assert.Equal(t, want, contents(t, dir, "target.mir"))
-	assert.Equal(t, want, contents(t, dir, "in.mir"))
-	assert.Equal(t, "# earlier\n"+want, contents(t, dir, "log"))
+	allocated := contents(t, dir, "plain.mir")
+	assert.NotEqual(t, contents(t, lessonMIR), allocated)
+	assert.Equal(t, allocated, contents(t, dir, "target.mir"))
+	assert.Equal(t, allocated, contents(t, dir, "in.mir"))
+	assert.Equal(t, "# earlier\n"+allocated, contents(t, dir, "log"))
 }

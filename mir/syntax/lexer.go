@@ -54,7 +54,8 @@ func (p *Parser) lex(line string) error {
 	var flags RegFlags // seen since flagsAt, waiting for their register
 	flagsAt := 0
 	for i := 0; i < len(line); {
-		start, kind := i, Kind(0)
+		start := i
+		var kind Kind
 		switch c := line[i]; c {
 		case ' ', '\t':
 			i++

@@ -187,7 +187,8 @@ func lowerPHIs(f *mir.Func) error {
 				out = append(out, in)
 			}
 		}
-		b.Instrs = append(out, added[b.Index][len(b.Instrs)]...)
+		out = append(out, added[b.Index][len(b.Instrs)]...)
+		b.Instrs = out
 	}
 	return nil
 }

@@ -1,6 +1,10 @@
 package code
 
-import "github.com/mirra-project/mirra/mir/live"
+import (
+	"slices"
+
+	"github.com/mirra-project/mirra/mir/live"
+)
 
 // A laneIndex numbers every lane of every value.
 type laneIndex []int32
@@ -80,14 +84,14 @@ func (c *Code) blockLiveness(index laneIndex, undefined [][]Lane) (in, out live.
 			}
 		}
 		defines[b] = slab[start:len(slab):len(slab)]
-		writes[b] = append(defines[b], undefines[b]...)
+		writes[b] = append(slices.Clip(defines[b]), undefines[b]...)
 	}
 
 	blocks := c.Func.Blocks
 	in, out = live.Solve(blocks, live.Problem{Facts: len(lanes), Gen: reads, Kill: writes})
 
 	// Few lanes can lack a write behind them, so only those are followed forwards.
-	suspect, any := live.NewSet(len(lanes)), false
+	suspect, hasSuspects := live.NewSet(len(lanes)), false
 	for b := range blocks {
 		unwritten := undefines[b]
 		if b == 0 || len(blocks[b].Preds) == 0 {
@@ -96,11 +100,11 @@ func (c *Code) blockLiveness(index laneIndex, undefined [][]Lane) (in, out live.
 		for _, fact := range unwritten {
 			if lanes[fact] >= index[Fixed+1] {
 				suspect.Add(fact)
-				any = true
+				hasSuspects = true
 			}
 		}
 	}
-	if any {
+	if hasSuspects {
 		for b := range blocks {
 			defines[b] = keep(defines[b], suspect.Has)
 		}

@@ -136,8 +136,6 @@ func (j *job) positioned(err error, now bool) error {
 	return err
 }
 
-func (j *job) warn(at *mir.Instr, format string, args ...any) *diag.Diagnostic {
-	d := diag.Warnf(j.locate(at), format, args...)
-	j.report.Warnings = append(j.report.Warnings, d)
-	return d
+func (j *job) warn(at *mir.Instr, format string, args ...any) {
+	j.report.Warnings = append(j.report.Warnings, diag.Warnf(j.locate(at), format, args...))
 }

@@ -50,11 +50,12 @@ func (v *validator) walk(b *mir.Block, visit func(*mir.Instr)) {
 		if in.Op.Is(isa.Debug) {
 			continue
 		}
-		if strings.HasPrefix(in.Op.Name, "ENTER_STRICT_") {
+		switch {
+		case strings.HasPrefix(in.Op.Name, "ENTER_STRICT_"):
 			v.entered = in
-		} else if strings.HasPrefix(in.Op.Name, "EXIT_STRICT_") {
+		case strings.HasPrefix(in.Op.Name, "EXIT_STRICT_"):
 			v.entered = nil
-		} else if in.WritesExec() {
+		case in.WritesExec():
 			v.masked = strings.HasPrefix(in.Op.Name, "S_AND")
 		}
 		if !in.InBundle {

@@ -145,7 +145,7 @@ func TestCollidingHintsAreNamed(t *testing.T) {
 		held, refused := r.Hints[rivals[0]], r.Hints[rivals[1]]
 		require.Equal(t, []trace.Status{trace.Placed, trace.Refused}, []trace.Status{held.Status, refused.Status})
 		assert.Equal(t, held.Instr.Line, refused.Blocker.Line)
-		assert.ErrorContains(t, r.err, fmt.Sprintf("f.mir:%d:5: error: strict hint to %s cannot hold", refused.Instr.Line, first.Bank.Spell(40, first.Width)))
+		require.ErrorContains(t, r.err, fmt.Sprintf("f.mir:%d:5: error: strict hint to %s cannot hold", refused.Instr.Line, first.Bank.Spell(40, first.Width)))
 		assert.ErrorContains(t, r.err, fmt.Sprintf("is held by %s, which the strict hint on line %d", held.Instr.OperandText(0), held.Instr.Line))
 	})
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/isa/llvmtest"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
@@ -65,7 +64,7 @@ func allocateCase(t *testing.T, c *randmir.Case, opt pipeline.Options) run {
 	if *casesDir != "" {
 		flags := fmt.Sprintf("# -textbook=%v", opt.Textbook)
 		for bank, n := range c.Max {
-			flags += fmt.Sprintf(" -max-%ss=%d", isa.Bank(bank), n)
+			flags += fmt.Sprintf(" -max-%ss=%d", bank, n)
 		}
 		base := filepath.Join(*casesDir, strings.ReplaceAll(t.Name(), "/", "-"))
 		require.NoError(t, os.MkdirAll(*casesDir, 0o750))

@@ -63,7 +63,8 @@ func (j *job) judgeHints(s *solution, found []hints.Hint) {
 			*v = trace.Verdict{Status: trace.Placed, Assigned: v.Assigned} // the scan put it there after all
 		}
 		if v.Hint = asked; v.Status == trace.Missed {
-			j.noteBlocker(j.warn(v.Instr, "%s hint to %s missed: %s", v.Kind(), v.Spell(), v.Reason), v)
+			miss := diag.Warnf(j.locate(v.Instr), "%s hint to %s missed: %s", v.Kind(), v.Spell(), v.Reason)
+			j.report.Warnings = append(j.report.Warnings, j.noteBlocker(miss, v))
 		}
 	}
 	if j.opt.Explain && s.vector != nil && len(found) > 0 {
