@@ -242,6 +242,7 @@ func (x *isolator) redirect(in *mir.Instr, k int, out []*mir.Instr, canInsert bo
 				if canInsert && in.Op.Name == "COPY" { // which may vanish, if these lanes of its result are dead
 					out = append(out, x.keep(in, mir.VirtualOperand(pin.Reg, part, 0)))
 				}
+				x.inheritClass(in, k, pin)
 				in = in.Clone()
 				in.SetReg(k, mir.VirtualOperand(pin.Reg, part, o.Flags&mir.DebugUse))
 				return in, out
@@ -263,13 +264,28 @@ func (x *isolator) accepts(in *mir.Instr, k int, pin *Pin, register int) bool {
 	}
 	class := x.f.Regs[in.Ops[k].VReg()].Class
 	_, width := x.f.Lanes(&in.Ops[k])
-	if k < len(in.Op.Operands) && in.Op.Operands[k].Class != nil && !in.Ops[k].Is(mir.Implicit) {
-		if demand := in.Op.Operands[k].Class; register > demand.Bases[pin.Bank].Last || !demand.Banks.Has(pin.Bank) {
-			return false
-		}
+	if demand := demandOn(in, k); demand != nil && (register > demand.Bases[pin.Bank].Last || !demand.Banks.Has(pin.Bank)) {
+		return false
 	}
 	const namedByAssembly = 256
 	return class.Banks.Has(pin.Bank) && (!in.IsInlineAsm() || register+width <= namedByAssembly)
+}
+
+// demandOn returns the class that the opcode gives operand k, or nil.
+func demandOn(in *mir.Instr, k int) *isa.Class {
+	if k >= len(in.Op.Operands) || in.Ops[k].Is(mir.Implicit) {
+		return nil
+	}
+	return in.Op.Operands[k].Class
+}
+
+// inheritClass gives a pin the class of the register that it replaces in operand
+// k, if nothing else says which registers that operand may name.
+func (x *isolator) inheritClass(in *mir.Instr, k int, pin *Pin) {
+	class, own := x.f.Regs[in.Ops[k].VReg()].Class, &x.f.Regs[pin.Reg].Class
+	if demandOn(in, k) == nil && len(in.Moves()) == 0 && !in.Op.Is(isa.Debug) && class.Width == pin.Width && class.Banks == (*own).Banks {
+		*own = class
+	}
 }
 
 func (x *isolator) keep(origin *mir.Instr, o mir.Operand) *mir.Instr {

@@ -3,6 +3,7 @@ package pin
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -71,7 +72,7 @@ func (p *pinner) unusable(i int) string {
 	if v.Role == code.WholeWave {
 		return "the value is computed in whole-wave mode, and llc renumbers the registers of such values"
 	}
-	for _, ref := range v.Refs {
+	for _, ref := range slices.Backward(v.Refs) { // the hint's own marker is the last to blame
 		if r := &p.c.Refs[ref]; !p.c.Rules[r.Rule].Allows(reg.Base + isa.Unit(r.Lane)) {
 			return fmt.Sprintf("the instruction on line %d cannot read it from there", p.Line(p.c.InstrAt(r.Slot)))
 		}
