@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/mir"
 )
 
 // Constants says which lanes hold one constant wherever they are live.
@@ -78,7 +77,16 @@ func (c *Code) FoldConstants(evenIfHotter bool) {
 // sameThreads reports whether two steps lie close together in one block, with
 // no change of exec between them.
 func (c *Code) sameThreads(first, second *Step) bool {
-	const near = 64
-	return first.Block == second.Block && second.At-first.At <= near &&
-		!slices.ContainsFunc(c.Func.Blocks[first.Block].Instrs[first.At:second.At], (*mir.Instr).WritesExec)
+	if first.Block != second.Block {
+		return false
+	}
+	near := 64 // instructions; comments and debug values must change nothing
+	for _, in := range c.Func.Blocks[first.Block].Instrs[first.At:second.At] {
+		if !in.Op.Is(isa.Debug) {
+			if near--; near < 0 || in.WritesExec() {
+				return false
+			}
+		}
+	}
+	return true
 }

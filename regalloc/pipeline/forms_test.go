@@ -185,3 +185,19 @@ func TestDebugValuesChangeNoAllocation(t *testing.T) {
 		assert.Equal(t, essence(t, allocateText(t, clean.String(), c.Max)), essence(t, allocateText(t, debug.String(), c.Max)))
 	})
 }
+
+// A copy of a constant that was just written becomes that constant.
+func TestCommentsAreNoDistance(t *testing.T) {
+	allocate := func(comments int) []any {
+		head, _, _ := strings.Cut(cleanFile, "registers:")
+		return essence(t, allocateText(t, head+`body: |
+  bb.0:
+    %0:vgpr_32 = V_MOV_B32_e32 5, implicit $exec
+`+strings.Repeat("    ; a comment\n", comments)+`    %1:vgpr_32 = COPY %0
+    %1 = V_FMAC_F32_e32 %0, %0, %1, implicit $mode, implicit $exec
+    %0 = V_NOT_B32_e32 %0, implicit $exec
+    S_ENDPGM 0, implicit %0, implicit %1
+`, nil))
+	}
+	assert.Equal(t, allocate(0), allocate(200))
+}
