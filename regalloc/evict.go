@@ -126,7 +126,7 @@ func (s *scan) evictionPrice(by, victim code.ID) (float32, bool) {
 	case s.onTrial:
 		// The victim must find another whole register. One that has already evicted
 		// costs more each time, which keeps the search from going in circles.
-		return float32(int32(v.Width)*(1+2*n.evictions)) + 4*min(s.savings(v), 8), true
+		return float32(int32(v.Width)*(1+2*n.evictions)) + 4*min(s.savings(victim), 8), true
 	case n.tight:
 		return 1e15 * float32(1+n.evictions), s.notes[by].tight && s.notes[by].evictions < mostEvictions
 	}

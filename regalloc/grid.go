@@ -21,6 +21,7 @@ type grid struct {
 	busy      [isa.NumUnits / 64][]uint64
 	timelines [isa.NumUnits / 64]*[64]timeline
 	pending   []pendingHold
+	crowded   code.Slot // where a recent search met someone
 	nodes     *btree.FreeListG[hold]
 }
 
@@ -166,7 +167,15 @@ func (g *grid) skipTaken(v *code.Value, base isa.Unit, w windows) isa.Unit {
 // isFree reports whether v could start at base without meeting anyone.
 func (g *grid) isFree(v *code.Value, base isa.Unit) bool {
 	for _, seg := range v.Segs {
-		if _, busy := g.firstBusy(base+isa.Unit(seg.Lane), seg); busy {
+		u := base + isa.Unit(seg.Lane)
+		// Where one register was taken, the next probably is: that spares a long search.
+		if at, page := g.crowded, g.busy[u/64]; seg.Start <= at && at < seg.End && page != nil && page[word(u, at)]>>(at&63)&1 != 0 {
+			return false
+		}
+		if at, busy := g.firstBusy(u, seg); busy {
+			if at > g.crowded || g.crowded >= seg.End {
+				g.crowded = at
+			}
 			return false
 		}
 	}

@@ -48,10 +48,10 @@ func (s *scan) placeBesideFixed() {
 	}
 }
 
-// savings is how many moves v's place spares, weighted by how often they would run.
-func (s *scan) savings(v *code.Value) (total float32) {
-	for _, ref := range v.Refs {
-		if r := &s.c.Refs[ref]; r.Partner != code.None && s.c.HomeOf(r) == s.c.HomeOf(&s.c.Refs[r.Partner]) {
+// savings is how many moves a value's place spares, weighted by how often they would run.
+func (s *scan) savings(id code.ID) (total float32) {
+	for _, ref := range s.copyRefs(id) {
+		if r := &s.c.Refs[ref]; s.c.HomeOf(r) == s.c.HomeOf(&s.c.Refs[r.Partner]) {
 			total += s.c.FrequencyOf(r) * float32(r.Width)
 		}
 	}
@@ -78,8 +78,8 @@ func (s *scan) recolor() {
 func (s *scan) move(id code.ID, base isa.Unit) bool {
 	v, old := s.value(id), s.value(id).Home
 	v.Home.Unit = base
-	gain := s.savings(v)
-	if v.Home = old; gain < s.savings(v) {
+	gain := s.savings(id)
+	if v.Home = old; gain < s.savings(id) {
 		return false
 	}
 	victims := s.victims(v, base)

@@ -6,6 +6,8 @@ import "slices"
 type Dominators struct {
 	Parent []int // the immediate dominator; -1 for the entry and for unreachable blocks
 	rank   []int // in Graph.Order
+	// A block dominates those whose first lies from its own first up to its end.
+	first, end []int
 }
 
 // Dominators iterates to a fixed point (Cooper, Harvey and Kennedy, 2001).
@@ -30,7 +32,33 @@ func (g *Graph) Dominators() *Dominators {
 			changed, d.Parent[b] = changed || parent != d.Parent[b], parent
 		}
 	}
+	d.number(g.Order)
 	return d
+}
+
+// number gives each subtree a range of numbers. Parents come first in order.
+func (d *Dominators) number(order []int) {
+	size := slices.Repeat([]int{1}, len(order))
+	for _, b := range slices.Backward(order) {
+		if p := d.Parent[b]; p >= 0 {
+			size[p] += size[b]
+		}
+	}
+	d.first, d.end = make([]int, len(order)), make([]int, len(order))
+	roots := 0
+	for _, b := range order {
+		next := &roots
+		if p := d.Parent[b]; p >= 0 {
+			next = &d.end[p]
+		}
+		d.first[b], d.end[b] = *next, *next+1
+		*next += size[b]
+	}
+}
+
+// Dominates reports whether a lies on every path to b.
+func (d *Dominators) Dominates(a, b int) bool {
+	return d.first[a] <= d.first[b] && d.first[b] < d.end[a]
 }
 
 // Common returns the nearest block that dominates both, or -1.

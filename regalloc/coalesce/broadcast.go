@@ -28,6 +28,7 @@ type sharer struct {
 	dominators *cfg.Dominators
 	pressure   []int32
 	room       int32
+	grown      map[code.ID]bool // their Refs are out of order
 	// The source's only write, which must dominate any copy of it.
 	block int
 	at    int32
@@ -59,7 +60,7 @@ func ShareBroadcasts(c, scalar *code.Code, rise, limit int) {
 	if len(groups) == 0 {
 		return
 	}
-	s := &sharer{c: c, scalar: scalar, dominators: c.Graph.Dominators(), pressure: c.BankPressure(isa.VGPR)}
+	s := &sharer{c: c, scalar: scalar, dominators: c.Graph.Dominators(), pressure: c.BankPressure(isa.VGPR), grown: map[code.ID]bool{}}
 	s.room = min(slices.Max(s.pressure)+int32(rise), int32(limit-2))
 	for _, call := range c.Calls {
 		s.pressure[code.Write(call.Step)] = math.MaxInt16
@@ -67,6 +68,9 @@ func ShareBroadcasts(c, scalar *code.Code, rise, limit int) {
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.cost, a.cost) })
 	for _, g := range groups {
 		s.share(g.members)
+	}
+	for id := range s.grown {
+		slices.SortStableFunc(c.Values[id].Refs, func(a, b int32) int { return cmp.Compare(c.Refs[a].Slot, c.Refs[b].Slot) })
 	}
 }
 
@@ -126,7 +130,7 @@ func (s *sharer) share(group []broadcast) {
 	}
 	var kept []broadcast
 	for _, b := range group {
-		if n := len(kept) - 1; n < 0 || !s.dominates(s.blockOf(kept[n]), s.blockOf(b)) || !s.absorb(kept[n].value, []broadcast{b}) {
+		if n := len(kept) - 1; n < 0 || !s.dominators.Dominates(s.blockOf(kept[n]), s.blockOf(b)) || !s.absorb(kept[n].value, []broadcast{b}) {
 			kept = append(kept, b)
 		}
 	}
@@ -137,12 +141,10 @@ func (s *sharer) share(group []broadcast) {
 
 func (s *sharer) blockOf(b broadcast) int { return int(s.c.Steps[b.step].Block) }
 
-func (s *sharer) dominates(a, b int) bool { return s.dominators.Common(a, b) == a }
-
 // follows reports whether the source is always written before a step.
 func (s *sharer) follows(step int32) bool {
 	at := &s.c.Steps[step]
-	return s.dominates(s.block, int(at.Block)) && (s.block != int(at.Block) || s.at < at.At)
+	return s.dominators.Dominates(s.block, int(at.Block)) && (s.block != int(at.Block) || s.at < at.At)
 }
 
 // lift replaces some broadcasts by a new one in the coldest block that
@@ -150,13 +152,17 @@ func (s *sharer) follows(step int32) bool {
 func (s *sharer) lift(group []broadcast) bool {
 	c, common, cost := s.c, s.blockOf(group[0]), float32(0)
 	for _, b := range group {
-		common, cost = s.dominators.Common(common, s.blockOf(b)), cost+c.Blocks[s.blockOf(b)].Frequency
+		for common >= 0 && !s.dominators.Dominates(common, s.blockOf(b)) {
+			common = s.dominators.Parent[common]
+		}
+		cost += c.Blocks[s.blockOf(b)].Frequency
 	}
 	if common == s.blockOf(group[0]) { // the first can stand for the rest
 		cost = c.Blocks[common].Frequency
 	}
 	gap := int32(code.None)
-	for b := common; b >= 0 && cost > 1 && s.dominates(s.block, b); b = s.dominators.Parent[b] {
+	const furthest = 64 // blocks
+	for b, n := common, 0; b >= 0 && n < furthest && cost > 1 && s.dominators.Dominates(s.block, b); b, n = s.dominators.Parent[b], n+1 {
 		if gaps := c.AppendGapBefore(nil, c.Blocks[b].Last()); len(gaps) > 0 && c.Blocks[b].Frequency < cost && s.follows(gaps[0]) {
 			gap, cost = gaps[0], c.Blocks[b].Frequency
 		}
@@ -205,7 +211,7 @@ func (s *sharer) absorb(id code.ID, group []broadcast) bool {
 		old.Role, old.Segs, old.Refs = code.Gone, nil, nil
 		step.Delete()
 	}
-	slices.SortStableFunc(v.Refs, func(a, b int32) int { return cmp.Compare(c.Refs[a].Slot, c.Refs[b].Slot) })
+	s.grown[id] = true
 	v.Segs, v.Rule, v.Shared = held.segs, rule, true
 	return true
 }

@@ -1,8 +1,6 @@
 package spill
 
 import (
-	"slices"
-
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/code"
 )
@@ -27,15 +25,20 @@ func DelayConstants(c *code.Code) error {
 	if cheap == nil {
 		return nil
 	}
-	peak := slices.Max(pressure)
+	idle := make([]int32, len(pressure)) // how many more cheap constants wait than in the slot before
 	for l := range cheap {
 		for _, seg := range c.Values[l.Value].Segs {
-			for at := seg.Start + 1; at < seg.End-1 && seg.Lane == l.Lane; at++ {
-				pressure[at]--
+			if seg.Lane == l.Lane && seg.End-seg.Start > 2 {
+				idle[seg.Start+1]++
+				idle[seg.End-1]--
 			}
 		}
 	}
-	lower := slices.Max(pressure)
+	var peak, lower, waiting int32
+	for slot, live := range pressure {
+		waiting += idle[slot]
+		peak, lower = max(peak, live), max(lower, live-waiting)
+	}
 	const worthwhile = 30 // a saving of less than one register in so many is not
 	if worthwhile*(peak-lower) < peak || int(peak) > c.File.Limits.Max[isa.VGPR] {
 		return nil
