@@ -24,14 +24,25 @@ type rung struct {
 	patience float32
 }
 
-var ladder = []rung{
-	{1, widestFirst, 0.25},
-	{1, byStart, 2},
-	{2, tuplesFirst, 3},
-	{4, byStart, 4},
-	{8, widestFirst, 8},
-	{16, widestFirst, endless},
-}
+var (
+	// spilling is the ladder for a function that must spill anyway.
+	spilling = []rung{
+		{1, widestFirst, 0.25},
+		{1, byStart, 2},
+		{2, tuplesFirst, 3},
+		{4, byStart, 4},
+		{8, widestFirst, 8},
+		{16, widestFirst, endless},
+	}
+	// nearlyFull is for one that need not. All that it can vary is the order.
+	nearlyFull = []rung{
+		{1, widestFirst, 0.25},
+		{1, byStart, 2},
+		{1, tuplesFirst, 8},
+		{1, widestFirst, 32},
+		{1, byStart, endless},
+	}
+)
 
 var (
 	endless          = float32(math.Inf(1))
@@ -40,29 +51,11 @@ var (
 
 // fit spills what it must, and gives every other value of c a register.
 func fit(c *code.Code, opt Options) (*scan, error) {
-	if opt.Textbook {
-		return rung{1, byStart, endless}.try(c, opt, 0)
+	excess := 0
+	if c.Banks == isa.Vector {
+		excess = int(slices.Max(c.BankPressure(isa.VGPR))) - opt.Limit[isa.VGPR]
 	}
-	if c.Banks == isa.Scalar {
-		return rung{0, widestFirst, endless}.try(c, opt, 0)
-	}
-	pressure := c.BankPressure(isa.VGPR)
-	excess, rungs := int(slices.Max(pressure))-opt.Limit[isa.VGPR], ladder
-	switch {
-	case excess < -8, excess < -2 && opt.Squeeze: // there is room to spare
-		rungs = []rung{{1, widestFirst, endless}}
-	case excess < -2: // wide values that choose first may still fragment it
-		rungs = []rung{{1, widestFirst, 1}, {1, byStart, endless}}
-	case opt.Squeeze:
-		rungs = []rung{{0, byStart, endless}}
-	case excess <= 0:
-		rungs = []rung{ladder[0], {1, byStart, endless}}
-	case hasSpareAGPRs(opt, excess):
-		rungs = ladder[2:]
-	}
-	if len(rungs) > 1 && rungs[0] == ladder[0] && !hasManyWideTuples(c) {
-		rungs = rungs[1:]
-	}
+	rungs := ladder(c, opt, excess)
 	for len(rungs) > 1 {
 		s, err := rungs[0].try(c.Clone(), opt, excess)
 		if rungs = rungs[1:]; !errors.Is(err, errTooManySplits) {
@@ -70,6 +63,25 @@ func fit(c *code.Code, opt Options) (*scan, error) {
 		}
 	}
 	return rungs[0].try(c, opt, excess)
+}
+
+// ladder returns the rungs for code whose VGPR pressure is so many above its limit.
+func ladder(c *code.Code, opt Options, excess int) []rung {
+	switch {
+	case opt.Textbook:
+		return []rung{{1, byStart, endless}}
+	case c.Banks == isa.Scalar, excess < -max(8, opt.Limit[isa.VGPR]/8), opt.Squeeze && excess < -2:
+		return []rung{{1, widestFirst, endless}}
+	case opt.Squeeze:
+		return []rung{{1, byStart, endless}}
+	case excess <= 0:
+		return nearlyFull
+	case hasSpareAGPRs(opt, excess): // then slack is cheap
+		return spilling[2:]
+	case !hasManyWideTuples(c):
+		return spilling[1:]
+	}
+	return spilling
 }
 
 // hasManyWideTuples tells the code that should let its tuples choose first from

@@ -7,7 +7,6 @@ import (
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/mir/sched"
 	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/check"
 	"github.com/mirra-project/mirra/regalloc/trace"
@@ -28,6 +27,15 @@ func newJob(f *mir.Func, opt Options) *job {
 	j := &job{opt: opt, f: f, stopTime: func() {}}
 	j.report = &trace.Function{Name: f.Name, Before: f, Locate: j.locate}
 	return j
+}
+
+// aside returns a job for trying another form of the function, unseen.
+func (j *job) aside(f *mir.Func) *job {
+	opt := j.opt
+	opt.Trace, opt.Timings = false, nil
+	other := newJob(f, opt)
+	other.limits = j.limits
+	return other
 }
 
 // enter starts a pass and ends the one before.
@@ -85,13 +93,8 @@ func (j *job) allocate(found []hints.Hint) error {
 		return err
 	}
 	if j.opt.Reschedule {
-		j.enter("schedule")
-		scheduled, _, err := sched.PreRA(j.f, sched.Options{Budget: j.opt.Budget, OnlyWhereNeeded: true})
-		if err != nil {
-			return err
-		}
-		j.f, j.report.Before = scheduled, scheduled
-		if found, err = hints.Find(j.f); err != nil {
+		var err error
+		if found, err = j.reschedule(found); err != nil {
 			return err
 		}
 	}

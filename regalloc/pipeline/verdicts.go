@@ -135,11 +135,8 @@ func (j *job) compareWithUnhinted() {
 	if !j.opt.Explain && r.Occupancy >= j.limits.Occupancy(r.Peak) {
 		return
 	}
-	opt := j.opt
-	opt.Trace, opt.Timings = false, nil
 	j.enter("allocate without hints")
-	plain := newJob(hints.Lower(j.f, nil), opt)
-	plain.limits = j.limits
+	plain := j.aside(hints.Lower(j.f, nil))
 	s, err := plain.solve(plain.f, nil, nil)
 	if err != nil {
 		return // there is nothing to compare with
