@@ -5,6 +5,7 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/cfg"
 )
 
 // A Lane is one dword of a virtual register or, if Reg is Physical, a unit.
@@ -21,11 +22,12 @@ const Physical mir.VReg = -1
 type Copies struct {
 	f      *mir.Func
 	family []int32 // a union-find over 1 + Lane.Reg, joined by every COPY
+	writes []int   // how often each register can be written: 0, 1, or more
 }
 
 // FindCopies prepares for questions about f, which must have left SSA.
-func FindCopies(f *mir.Func) *Copies {
-	c := &Copies{f: f, family: make([]int32, 1+len(f.Regs))}
+func FindCopies(f *mir.Func, g *cfg.Graph) *Copies {
+	c := &Copies{f: f, family: make([]int32, 1+len(f.Regs)), writes: make([]int, len(f.Regs))}
 	for i := range c.family {
 		c.family[i] = int32(i)
 	}
@@ -33,6 +35,11 @@ func FindCopies(f *mir.Func) *Copies {
 		for _, in := range b.Instrs {
 			if isCopy(in) {
 				c.family[c.familyOf(c.first(&in.Ops[0]))] = c.familyOf(c.first(&in.Ops[1]))
+			}
+			for i := range in.Ops {
+				if o := &in.Ops[i]; o.Kind == mir.Virtual && o.Is(mir.Def) {
+					c.writes[o.VReg()] += 1 + g.Depth[b.Index]
+				}
 			}
 		}
 	}
@@ -100,8 +107,7 @@ func (c *Copies) rewind(x *claim) bool {
 		if x.lanes[0] == x.lanes[1] {
 			break
 		}
-		// A sleeping thread's copy of a scalar goes stale.
-		if c.isScalar(x.lanes[0]) != c.isScalar(x.lanes[1]) && in.WritesExec() {
+		if (c.goesStale(x.lanes[0], x.lanes[1]) || c.goesStale(x.lanes[1], x.lanes[0])) && in.WritesExec() {
 			return false
 		}
 		for k := range x.lanes {
@@ -112,6 +118,12 @@ func (c *Copies) rewind(x *claim) bool {
 		}
 	}
 	return true
+}
+
+// goesStale reports whether a thread's copy of a scalar could fall behind while
+// the thread sleeps.
+func (c *Copies) goesStale(copied, scalar Lane) bool {
+	return !c.isScalar(copied) && c.isScalar(scalar) && (scalar.Reg == Physical || c.writes[scalar.Reg] > 1)
 }
 
 func (c *Copies) isScalar(l Lane) bool {

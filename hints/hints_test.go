@@ -9,6 +9,7 @@ import (
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/cfg"
 	"github.com/mirra-project/mirra/mir/mirtest"
 )
 
@@ -100,15 +101,34 @@ func TestIsolateRedirectsOnlyReadsThatTheHintAloneReaches(t *testing.T) {
 }
 
 func TestCopiesAreEqualUntilOneIsWritten(t *testing.T) {
-	copies := hints.FindCopies(mirtest.Func(t, `
+	f := mirtest.Func(t, `
   bb.0:
     S_NOP 0, implicit-def %0:vreg_64
     %1:vgpr_32 = COPY %0.sub1
   bb.1:
     S_NOP 0
-    %1 = V_NOT_B32_e32 %1, implicit $exec`))
+    %1 = V_NOT_B32_e32 %1, implicit $exec`)
+	copies := hints.FindCopies(f, cfg.New(f))
 	low, high, copied := hints.Lane{Reg: 0, N: 0}, hints.Lane{Reg: 0, N: 1}, hints.Lane{Reg: 1}
 	assert.True(t, copies.Equal(1, 0, high, copied))
 	assert.False(t, copies.Equal(1, 0, low, copied))
 	assert.False(t, copies.Equal(1, 1, high, copied))
+}
+
+// Threads leave the loop at different times, each with its own copy of %1.
+func TestACopyOfAChangingScalarGoesStale(t *testing.T) {
+	f := mirtest.Func(t, `
+  bb.0:
+    S_NOP 0, implicit-def %0:sgpr_32
+  bb.1:
+    S_NOP 0, implicit-def %1:sgpr_32
+    %2:vgpr_32 = COPY %0
+    %3:vgpr_32 = COPY %1
+    $exec = S_ANDN2_B64_term $exec, $vcc, implicit-def $scc
+    S_CBRANCH_EXECNZ %bb.1, implicit $exec
+  bb.2:
+    $exec = S_OR_B64 $exec, $vcc, implicit-def $scc`)
+	copies := hints.FindCopies(f, cfg.New(f))
+	assert.True(t, copies.Equal(2, 0, hints.Lane{Reg: 0}, hints.Lane{Reg: 2}))
+	assert.False(t, copies.Equal(2, 0, hints.Lane{Reg: 1}, hints.Lane{Reg: 3}))
 }

@@ -17,10 +17,11 @@ type Cost struct {
 // Cost measures c, which must be allocated.
 func (c *Code) Cost() (cost Cost) {
 	move := func(dst *Ref) {
-		src := &c.Refs[dst.Partner]
-		if c.Values[dst.Value].Role == Spilled || c.Values[src.Value].Role == Spilled {
+		switch src := &c.Refs[dst.Partner]; {
+		case c.HomeOf(dst) == c.HomeOf(src): // even a spilled value may get to stay where it is
+		case c.Values[dst.Value].Role == Spilled || c.Values[src.Value].Role == Spilled:
 			cost.Spills += c.FrequencyOf(dst)
-		} else if c.HomeOf(dst) != c.HomeOf(src) {
+		default:
 			cost.Moves += c.FrequencyOf(dst)
 		}
 	}

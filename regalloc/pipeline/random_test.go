@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -28,13 +29,15 @@ var (
 	casesDir  = flag.String("cases", "", "a folder in which to leave each random function, before and after allocation")
 )
 
-// eachSeed runs a property on seeds that are numbered like its subtests.
-func eachSeed(t *testing.T, quick uint64, property func(t *testing.T, seed uint64)) {
-	if *seeds > 0 {
-		quick = *seeds
+// eachSeed runs a property on seeds that are numbered like its subtests: a run
+// of them, and then those on which longer runs have found faults.
+func eachSeed(t *testing.T, quick uint64, property func(t *testing.T, seed uint64), faults ...uint64) {
+	try := func(seed uint64) { t.Run(fmt.Sprint(seed), func(t *testing.T) { property(t, seed) }) }
+	for n := range cmp.Or(*seeds, quick) {
+		try(*firstSeed + n)
 	}
-	for seed := *firstSeed; seed < *firstSeed+quick; seed++ {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) { property(t, seed) })
+	for _, seed := range faults {
+		try(seed)
 	}
 }
 

@@ -70,11 +70,13 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 	if len(found) > 0 {
 		j.enter("hints")
 		p.work, p.request.Pins = hints.Isolate(p.work, found)
-		p.request.Copies = hints.FindCopies(p.work)
 		p.request.Line = func(in *mir.Instr) int { return j.locate(in).Line }
 	}
 	j.enter("liveness")
 	p.graph, p.file = cfg.New(p.work), regfile.For(p.work, j.limits)
+	if len(found) > 0 {
+		p.request.Copies = hints.FindCopies(p.work, p.graph)
+	}
 	s, err := p.withAdvice()
 	if err != nil {
 		return s, err
@@ -211,5 +213,8 @@ func (s *solution) rewrite() (*mir.Func, trace.Summary) {
 // cost adds up the scalar and the vector Cost.
 func (s *solution) cost() code.Cost {
 	a, b := s.scalar.Code.Cost(), s.vector.Code.Cost()
+	if s.scalar.MayNeedSpareSlot || s.vector.MayNeedSpareSlot {
+		a.Spills += 2 // a cycle of moves goes round through memory
+	}
 	return code.Cost{Instrs: max(a.Instrs, b.Instrs), Moves: a.Moves + b.Moves, Spills: a.Spills + b.Spills}
 }
