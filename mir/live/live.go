@@ -20,20 +20,6 @@ func (s Set) Has(i int32) bool { return s[i>>6]&(1<<(i&63)) != 0 }
 // Add puts i in s.
 func (s Set) Add(i int32) { s[i>>6] |= 1 << (i & 63) }
 
-// Remove takes i out of s.
-func (s Set) Remove(i int32) { s[i>>6] &^= 1 << (i & 63) }
-
-// All yields the members in order.
-func (s Set) All(yield func(int32) bool) {
-	for w, word := range s {
-		for ; word != 0; word &= word - 1 {
-			if !yield(int32(w<<6 + bits.TrailingZeros64(word))) {
-				return
-			}
-		}
-	}
-}
-
 // Lists holds a short list of numbers for each block.
 type Lists [][]int32
 

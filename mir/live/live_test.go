@@ -27,13 +27,12 @@ func blocksOf(succs ...[]int) []*mir.Block {
 
 func TestSet(t *testing.T) {
 	s := live.NewSet(130)
-	for _, i := range []int32{129, 0, 64, 63} {
+	for _, i := range []int32{129, 0, 63} {
 		s.Add(i)
 	}
-	s.Remove(64)
-	assert.Equal(t, []int32{0, 63, 129}, slices.Collect(s.All))
-	assert.True(t, s.Has(63))
-	assert.False(t, s.Has(64))
+	for i := range int32(130) {
+		assert.Equal(t, i == 0 || i == 63 || i == 129, s.Has(i), i)
+	}
 }
 
 // The entry writes 0 and 1. A loop reads 0 and writes 70. The exit reads 1 and 70.
