@@ -60,6 +60,7 @@ func readInstr(l *lexer) Instr {
 		in.Debug = l.text[node:max(node, l.last)]
 	}
 	in.End = l.last
+	in.opcode = min(in.opcode, in.End) // the body may end after "%x ="
 	return in
 }
 

@@ -121,6 +121,7 @@ func TestCheckUniform(t *testing.T) {
 
 func FuzzFind(f *testing.F) {
 	f.Add(oddCalls)
+	f.Add("define void @f(i32 %x) {\n  %h = call i32 @llvm.amdgcn.sched.vgpr.i32(i32 %x, i32 1, i32 1)\n  %cut =\n}")
 	f.Add(function("%h = call i32 @llvm.amdgcn.sched.vgpr.i32(i32 %x, i32 1, i32 1) %a = select i1 true, i32 %h, i32 1 %b = zext i32 %h to i64"))
 	f.Add(function("%h = call <3 x i8> @llvm.amdgcn.sched.sgpr.v3i8(<3 x i8> undef, i32 1, i32 1), !dbg !DILocation(line: 1, scope: !1)") + "!1 = !DISubprogram(file: !1, filename: \"a\")")
 	f.Add(function("%h = call i8 @_Z27__builtin_amdgcn_sched_vgprcii(i8 signext 1, i8 -56, i1 true)") + "declare i8 @_Z27__builtin_amdgcn_sched_vgprcii(i8, i8, i1)")
