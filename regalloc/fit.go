@@ -58,7 +58,7 @@ func fit(c *code.Code, opt Options) (*scan, error) {
 	rungs := ladder(c, opt, excess)
 	for len(rungs) > 1 {
 		s, err := rungs[0].try(c.Clone(), opt, excess)
-		if rungs = rungs[1:]; !errors.Is(err, errTooManySplits) {
+		if rungs = rungs[1:]; err == nil || !opt.Squeeze && !errors.Is(err, errTooManySplits) {
 			return s, err
 		}
 	}
@@ -70,10 +70,12 @@ func ladder(c *code.Code, opt Options, excess int) []rung {
 	switch {
 	case opt.Textbook:
 		return []rung{{1, byStart, endless}}
-	case c.Banks == isa.Scalar, excess < -max(8, opt.Limit[isa.VGPR]/8), opt.Squeeze && excess < -2:
-		return []rung{{1, widestFirst, endless}}
+	case opt.Squeeze && (c.Banks == isa.Scalar || excess < -2):
+		return []rung{{1, widestFirst, endless}, {1, byStart, endless}}
 	case opt.Squeeze:
-		return []rung{{1, byStart, endless}}
+		return []rung{{1, byStart, endless}, {1, widestFirst, endless}}
+	case c.Banks == isa.Scalar, excess < -max(8, opt.Limit[isa.VGPR]/8):
+		return []rung{{1, widestFirst, endless}}
 	case excess <= 0:
 		return nearlyFull
 	case hasSpareAGPRs(opt, excess): // then slack is cheap
