@@ -73,6 +73,9 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 		p.request.Line = func(in *mir.Instr) int { return j.locate(in).Line }
 	}
 	j.enter("liveness")
+	if p.isCoalesced() {
+		p.work = code.FoldScalarConstants(p.work)
+	}
 	p.graph, p.file = cfg.New(p.work), regfile.For(p.work, j.limits)
 	if len(found) > 0 {
 		p.request.Copies = hints.FindCopies(p.work, p.graph)
@@ -90,6 +93,10 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 	}
 	return s.withMoreWaves(), nil
 }
+
+// isCoalesced reports whether the function's copies are all ones that llc could
+// not remove, so that nothing is lost by turning one into a constant.
+func (p *problem) isCoalesced() bool { return !p.hasSSA && len(p.request.Pins) == 0 }
 
 // persist merges less and less until the function can be allocated. Merged
 // values need fewer moves but are harder to fit.
@@ -155,7 +162,7 @@ func (s *solution) prepare(banks isa.BankSet, enter func(pass string)) (*code.Co
 	if err != nil {
 		return nil, err
 	}
-	c.FoldConstants(!s.hasSSA && len(s.request.Pins) == 0)
+	c.FoldConstants(s.isCoalesced())
 	if err := c.Analyze(); err != nil {
 		return nil, err
 	}
