@@ -235,7 +235,7 @@ func (p *instrParser) constrain(in *Instr, opcodeAt int) error {
 				o.tie = uint16(infos[i].TiedTo + 1)
 			}
 		}
-		if def, tied := o.TiedTo(); tied && (def >= len(in.Ops) || !in.Ops[def].Is(Def) || !in.Ops[def].IsReg() || o.Is(Def)) {
+		if def, tied := o.TiedTo(); tied && (def >= len(in.Ops) || !in.Ops[def].Is(Def) || !in.Ops[def].IsReg() || o.Is(Def) || in.Op.Is(isa.Debug)) {
 			return p.errorf(int(o.span.Lo), "a use can be tied only to a register result, and operand %d is not one", def)
 		}
 	}

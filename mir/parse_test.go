@@ -102,6 +102,7 @@ func TestErrorsHaveAPositionAndTheNearestSpelling(t *testing.T) {
 		oneLine(`INLINEASM &"", 1, regues:VGPR_32, $vgpr0`):             `4:23: error: unknown or incomplete inline-asm flag "regues:VGPR_32"; did you mean reguse?`,
 		oneLine(`INLINEASM &"", 1, 10, def $vgpr0, 2147811337, $vgpr0`): "4:39: error: this inline-asm flag ties its operand to group 5, which does not come before it",
 		oneLine("$vgpr0 = v_not_b32_e32 0"):                             "4:14: error: unknown opcode v_not_b32_e32; did you mean V_NOT_B32_e32?",
+		oneLine("DBG_VALUE def $vgpr0, $vgpr0(tied-def 0)"):             "4:27: error: a use can be tied only to a register result",
 		oneLine("%0:_(s32) = G_CONSTANT i32 0"):                         "4:17: error: generic opcode G_CONSTANT",
 		oneLine("S_NOP 0, implicit %0"):                                 "4:14: error: %0 has no register class",
 		oneLine("%0:vgpr_32 = COPY %0:sgpr_32"):                         "4:26: error: %0 already has the class vgpr_32",

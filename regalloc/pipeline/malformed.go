@@ -21,7 +21,7 @@ func findMalformed(f *mir.Func) *mir.Error {
 	var first *mir.Error
 	for _, b := range f.Blocks {
 		v.walk(b, func(in *mir.Instr) {
-			for _, rule := range [...]func(*mir.Instr) string{v.classes, v.moves, v.ties, v.bundles, v.wholeWaves, v.maskedWrites} {
+			for _, rule := range [...]func(*mir.Instr) string{v.order, v.classes, v.moves, v.ties, v.bundles, v.wholeWaves, v.maskedWrites} {
 				if problem := rule(in); problem != "" && first == nil {
 					first = &mir.Error{Instr: in, Text: problem}
 				}
@@ -39,29 +39,30 @@ type validator struct {
 	writes    []int  // by register
 	wholeWave []bool // by register: whole-wave code writes it
 
+	before  *mir.Instr    // in the block
 	entered *mir.Instr    // the ENTER_STRICT that is in force
 	masked  bool          // an instruction of this block has switched threads off
 	bundled []mir.Operand // what earlier members of this bundle wrote
 }
 
 func (v *validator) walk(b *mir.Block, visit func(*mir.Instr)) {
-	v.entered, v.masked = nil, false
+	v.before, v.entered, v.masked = nil, nil, false
 	for _, in := range b.Instrs {
 		if in.Op.Is(isa.Debug) {
 			continue
-		}
-		switch {
-		case strings.HasPrefix(in.Op.Name, "ENTER_STRICT_"):
-			v.entered = in
-		case strings.HasPrefix(in.Op.Name, "EXIT_STRICT_"):
-			v.entered = nil
-		case in.WritesExec():
-			v.masked = strings.HasPrefix(in.Op.Name, "S_AND")
 		}
 		if !in.InBundle {
 			v.bundled = nil
 		}
 		visit(in)
+		switch v.before = in; {
+		case entersStrict(in):
+			v.entered = in
+		case exitsStrict(in):
+			v.entered = nil
+		case in.WritesExec():
+			v.masked = strings.HasPrefix(in.Op.Name, "S_AND")
+		}
 		for _, o := range in.Ops {
 			if o.Is(mir.Def) && in.Op.Name != "BUNDLE" {
 				v.bundled = append(v.bundled, o)
@@ -70,8 +71,11 @@ func (v *validator) walk(b *mir.Block, visit func(*mir.Instr)) {
 	}
 }
 
+func entersStrict(in *mir.Instr) bool { return strings.HasPrefix(in.Op.Name, "ENTER_STRICT_") }
+func exitsStrict(in *mir.Instr) bool  { return strings.HasPrefix(in.Op.Name, "EXIT_STRICT_") }
+
 func (v *validator) isWholeWave(in *mir.Instr) bool {
-	return v.entered != nil || in.Op.Name == "V_SET_INACTIVE_B32"
+	return v.entered != nil || entersStrict(in) || in.Op.Name == "V_SET_INACTIVE_B32"
 }
 
 func (v *validator) count(in *mir.Instr) {
@@ -86,6 +90,16 @@ func (v *validator) count(in *mir.Instr) {
 func (v *validator) bits(o *mir.Operand) int {
 	_, width := v.f.Lanes(o)
 	return 32 * width
+}
+
+func (v *validator) order(in *mir.Instr) string {
+	switch {
+	case v.before != nil && v.before.Op.Is(isa.Terminator) && !in.Op.Is(isa.Terminator) && !in.InBundle:
+		return fmt.Sprintf("only terminators may follow the terminator %s in its block", v.before.Op.Name)
+	case exitsStrict(in) && (v.entered == nil || !in.WritesExec()):
+		return in.Op.Name + " must restore exec after an ENTER_STRICT in its block"
+	}
+	return ""
 }
 
 func (v *validator) classes(in *mir.Instr) string {
