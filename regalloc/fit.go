@@ -56,13 +56,30 @@ func fit(c *code.Code, opt Options) (*scan, error) {
 		excess = int(slices.Max(c.BankPressure(isa.VGPR))) - opt.Limit[isa.VGPR]
 	}
 	rungs := ladder(c, opt, excess)
-	for len(rungs) > 1 {
-		s, err := rungs[0].try(c.Clone(), opt, excess)
-		if rungs = rungs[1:]; err == nil || !opt.Squeeze && !errors.Is(err, errTooManySplits) {
+	var relieved *code.Code
+	for i, r := range rungs {
+		isLast := i == len(rungs)-1
+		if i == 0 || r.slack != rungs[i-1].slack {
+			if relieved = c; r.slack != rungs[len(rungs)-1].slack {
+				relieved = c.Clone()
+			}
+			if err := relieve(relieved, opt, r.slack); err != nil {
+				return nil, err
+			}
+		}
+		attempt := relieved
+		if !isLast && rungs[i+1].slack == r.slack {
+			attempt = relieved.Clone()
+		}
+		s := newScan(attempt, opt)
+		if s.moves = r.patience; r.patience != endless {
+			s.moves *= s.priceOfRegister(excess)
+		}
+		if err := s.run(r.by); err == nil || isLast || !opt.Squeeze && !errors.Is(err, errTooManySplits) {
 			return s, err
 		}
 	}
-	return rungs[0].try(c, opt, excess)
+	panic("a ladder without rungs")
 }
 
 // ladder returns the rungs for code whose VGPR pressure is so many above its limit.
@@ -101,18 +118,18 @@ func hasManyWideTuples(c *code.Code) bool {
 // hasSpareAGPRs reports whether spills will be mere moves.
 func hasSpareAGPRs(opt Options, excess int) bool { return 2*excess <= opt.Limit[isa.AGPR] }
 
-// try spills and scans c, whose VGPR pressure is so many above its limit.
-func (r rung) try(c *code.Code, opt Options, excess int) (*scan, error) {
+// relieve spills until c's values could fit, and uses any room left for broadcasts.
+func relieve(c *code.Code, opt Options, slack int) error {
 	all := int(slices.Max(c.Pressure(func(code.ID, int16) bool { return true })))
 	for _, pool := range pools(c, opt.Limit) {
 		if all <= pool.Registers.Len() && len(c.Calls) == 0 {
 			continue
 		}
 		if pool.ConstantsOnly = opt.Squeeze; !opt.Squeeze && pool.Banks != isa.Scalar {
-			pool.Slack = r.slack
+			pool.Slack = slack
 		}
 		if err := spill.Relieve(c, pool); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if opt.Scalar != nil && !opt.Textbook {
@@ -120,13 +137,9 @@ func (r rung) try(c *code.Code, opt Options, excess int) (*scan, error) {
 		if opt.Squeeze {
 			rise = -2 // every register counts, and tuples need some slack
 		}
-		coalesce.ShareBroadcasts(c, opt.Scalar, rise, opt.Limit[isa.VGPR]-r.slack+1)
+		coalesce.ShareBroadcasts(c, opt.Scalar, rise, opt.Limit[isa.VGPR]-slack+1)
 	}
-	s := newScan(c, opt)
-	if s.moves = r.patience; r.patience != endless {
-		s.moves *= s.priceOfRegister(excess)
-	}
-	return s, s.run(r.by)
+	return nil
 }
 
 // priceOfRegister estimates, in moves, the spills that would free one more

@@ -32,11 +32,18 @@ func (s *scan) placeSpilled() []int {
 	}
 	slices.SortStableFunc(spilled, func(a, b candidate) int { return cmp.Compare(b.traffic/b.length, a.traffic/a.length) })
 	var stacked []code.ID
+	rescued := false
 	for _, c := range spilled {
 		const saveAndRestore = 2
 		if !s.placeInSpare(c.id, c.traffic > saveAndRestore) {
 			stacked = append(stacked, c.id)
+		} else if v := s.value(c.id); v.Home.Unit.Bank() == s.c.Banks.First() && !s.opt.Textbook {
+			// It never leaves its bank, so its store and reloads are copies like any other.
+			v.Role, v.Rule, rescued = code.Ordinary, code.AnyOf(s.c.Banks.First().Set()), true
 		}
+	}
+	if rescued {
+		s.recolor()
 	}
 	return s.shareSlots(s.widen(stacked))
 }
