@@ -8,9 +8,6 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 )
 
-// MaxBodyLines limits the length of one function.
-const MaxBodyLines = 1 << 22
-
 // A bodyParser reads the blocks of one function, line by line.
 type bodyParser struct {
 	*instrParser

@@ -12,7 +12,7 @@ import (
 )
 
 // FuzzParse holds that any text gets a positioned error or is printed back
-// unchanged, and that the shape cache changes neither outcome.
+// unchanged but for its line ends, and that the shape cache changes neither outcome.
 func FuzzParse(f *testing.F) {
 	for _, sample := range mirtest.Samples(f) {
 		f.Add(sample)
@@ -34,6 +34,7 @@ func FuzzParse(f *testing.F) {
 				require.Equal(t, plain.Funcs[i].Blocks[k].Instrs, b.Instrs)
 			}
 		}
-		require.Equal(t, strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"), cached.String())
+		lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\uFEFF"))
+		require.Equal(t, strings.TrimSuffix(lines, "\n")+"\n", cached.String())
 	})
 }

@@ -19,7 +19,10 @@ import (
 const (
 	MaxFileBytes = 1 << 30
 	MaxLineBytes = 1 << 20
-	MaxNumber    = 1<<31 - 1 // of a register, block or stack object
+	MaxBodyLines = 1 << 22   // of one function
+	MaxYAMLBytes = 1 << 24   // under one key that goes through the YAML parser
+	MaxNumber    = 1<<31 - 1 // of a register or block
+	MaxStackID   = 1<<30 - 1 // which leaves room for spill slots
 )
 
 // A Module is a MIR file.
@@ -48,7 +51,7 @@ func Parse(src diag.Source, opt Options) (*Module, error) {
 	if len(src.Text) > MaxFileBytes {
 		return nil, diag.Errorf(diag.Pos{File: src.Name}, "the file is larger than the limit of %d bytes", MaxFileBytes)
 	}
-	src.Text = strings.ReplaceAll(strings.TrimPrefix(src.Text, "\uFEFF"), "\r\n", "\n")
+	src.Text = normalize(src.Text)
 	m := &Module{Source: src}
 	syntax.Prepare()
 	if err := m.splitDocuments(); err != nil {
@@ -65,6 +68,19 @@ func Parse(src diag.Source, opt Options) (*Module, error) {
 		seen[f.Name] = true
 	}
 	return m, nil
+}
+
+// normalize ends every line with a line feed. That includes the last, as llc
+// cannot read a file that stops right after "...".
+func normalize(text string) string {
+	text = strings.TrimPrefix(text, "\uFEFF")
+	if strings.Contains(text, "\r") {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	}
+	if !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return text
 }
 
 // Each calls work for every function, in parallel, and returns the error of

@@ -126,6 +126,8 @@ func TestLimits(t *testing.T) {
 	for want, text := range map[string]string{
 		"4:5: error: register number above the limit of 2147483647":    oneLine("%4000000000:vgpr_32 = IMPLICIT_DEF"),
 		"3:5: error: a register needs an id from 0 to 2147483647":      "name: f\nregisters:\n  - { id: 4000000000, class: vgpr_32 }\n",
+		"3:5: error: a stack object needs an id from 0 to 1073741823":  "name: f\nstack:\n  - { id: 2147483647, size: 4 }\n",
+		`2:1: error: the YAML under "stack" is larger than the limit`:  "name: f\nstack: [" + strings.Repeat("1,", mir.MaxYAMLBytes/2) + "]\n",
 		"4:8: error: expected a block number from 0 to 2147483647":     oneLine("bb.4000000000:"),
 		"4:1: error: the line is longer than the limit of 1048576":     oneLine("S_NOP " + strings.Repeat("0", mir.MaxLineBytes)),
 		"1:7: error: the function is longer than the limit of 4194304": oneLine(strings.Repeat("\n", mir.MaxBodyLines) + "    S_NOP 0"),

@@ -58,16 +58,13 @@ func (p *printer) function(f *Func) {
 
 func (p *printer) body(f *Func) {
 	p.text(f.preamble)
-	for i, b := range f.Blocks {
+	for _, b := range f.Blocks {
 		p.head(f, b)
 		for _, in := range b.Instrs {
 			if len(p.buf) > printBuffer {
 				p.flush()
 			}
 			p.buf = append(f.AppendInstr(p.buf, in), '\n')
-		}
-		if i == len(f.Blocks)-1 && b.tail == "" && len(b.Instrs) > 0 && f.source.Text[f.body.end-1] != '\n' {
-			p.buf = p.buf[:len(p.buf)-1] // the file had no final newline
 		}
 		p.text(b.tail)
 	}
@@ -87,7 +84,7 @@ func (p *printer) head(f *Func, b *Block) {
 			pending = false
 		}
 		if !strings.HasPrefix(code, "liveins:") {
-			p.buf = append(append(p.buf, strings.TrimSuffix(line, "\n")...), '\n')
+			p.buf = append(p.buf, line...)
 		}
 		isLabel = false
 	}

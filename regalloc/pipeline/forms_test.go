@@ -69,6 +69,9 @@ func inBody(change func(string) string) func(string) string {
 // fileForms are the ways in which people save and type the same file.
 var fileForms = map[string]func(string) string{
 	"CRLF":                   replacing(`\n`, "\r\n"),
+	"CR":                     replacing(`\n`, "\r"),
+	"no final newline":       replacing(`\n\z`, ""),
+	"ends in the header":     replacing(`(?s)(stack:\n  - [^\n]*)\n(.*ENDPGM 0\n)\.\.\.\n`, "$2$1"),
 	"byte-order mark":        replacing(`\A`, "\uFEFF"),
 	"no final dots":          replacing(`\.\.\.\n\z`, ""),
 	"ends in an instruction": replacing(`\n\.\.\.\n\z`, ""),
