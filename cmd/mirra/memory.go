@@ -16,19 +16,12 @@ func tuneMemory(args []string) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	const defaultHeap, tinyInput, smallInput = 4 << 20, 8 << 10, 500 << 10
-	debug.SetGCPercent(-1)
-	var size int64
+	const defaultHeap, tinyInput = 4 << 20, 8 << 10
 	for _, arg := range args {
-		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() {
-			size = info.Size()
+		if info, err := os.Stat(arg); err == nil && info.Size() > tinyInput && info.Mode().IsRegular() {
+			useHugePages()
 			break
 		}
-	}
-	if size > smallInput {
-		useHugePages(firstHeap + 4*int(min(size, 32<<20)))
-	} else if size > tinyInput {
-		useHugeChunk()
 	}
 	debug.SetGCPercent(100 * firstHeap / defaultHeap)
 	// A heap that outlives one collection is large, and should not grow sevenfold.

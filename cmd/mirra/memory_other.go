@@ -2,6 +2,4 @@
 
 package main
 
-func useHugePages(int) {}
-
-func useHugeChunk() {}
+func useHugePages() {}
