@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mirra-project/mirra/isa/llvmtest"
 )
 
 // TestMain lets the test binary stand in for mirra.
@@ -24,6 +26,8 @@ func TestMain(m *testing.M) {
 }
 
 func TestSignalEndsChildrenAndRemovesTemporaryFiles(t *testing.T) {
+	llvmtest.Tool(t, "sh")
+	llvmtest.Tool(t, "sleep")
 	dir, temp := t.TempDir(), t.TempDir()
 	started := filepath.Join(dir, "started")
 	require.NoError(t, syscall.Mkfifo(started, 0o600))

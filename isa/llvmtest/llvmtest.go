@@ -1,4 +1,4 @@
-// Package llvmtest finds LLVM's programs for the tests that compare mirra with them.
+// Package llvmtest finds LLVM's programs, and others, for the tests that need them.
 package llvmtest
 
 import (

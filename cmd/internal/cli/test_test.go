@@ -5,7 +5,6 @@ import (
 	"encoding/xml"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -171,9 +170,7 @@ func TestAllowAndTrust(t *testing.T) {
 }
 
 func TestFixtureTimeout(t *testing.T) {
-	if _, err := exec.LookPath("sleep"); err != nil {
-		t.Skip("needs a sleep program")
-	}
+	llvmtest.Tool(t, "sleep")
 	_, out := newSuite(t, map[string]string{"a.test": "RUN: not sleep 600"}).test("-allow=sleep", "-timeout=20ms", ".")
 	assert.Contains(t, out, "ran past its limit of 20ms")
 }
