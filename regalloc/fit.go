@@ -74,6 +74,8 @@ func fit(c *code.Code, opt Options) (*scan, error) {
 		s := newScan(attempt, opt)
 		if s.moves = r.patience; r.patience != endless {
 			s.moves *= s.priceOfRegister(excess)
+		} else if opt.Squeeze {
+			s.moves = opt.MostMoves
 		}
 		if err := s.run(r.by); err == nil || isLast || !opt.Squeeze && !errors.Is(err, errTooManySplits) {
 			return s, err

@@ -34,6 +34,8 @@ type Options struct {
 	Limit [isa.NumBanks]int
 	// Squeeze asks to meet Limit by moves and rematerialisation, without spilling.
 	Squeeze bool
+	// MostMoves is how many moves, weighted by frequency, a Squeeze may add.
+	MostMoves float32
 	// Scalar is the allocated scalar Code, when the vector one is being allocated.
 	Scalar *code.Code
 	// Textbook places values by their start alone and skips the refinements.

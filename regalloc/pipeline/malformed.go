@@ -41,12 +41,13 @@ type validator struct {
 
 	before  *mir.Instr    // in the block
 	entered *mir.Instr    // the ENTER_STRICT that is in force
-	masked  bool          // an instruction of this block has switched threads off
+	masked  bool          // threads are switched off, and no branch has let them skip this code
 	bundled []mir.Operand // what earlier members of this bundle wrote
 }
 
 func (v *validator) walk(b *mir.Block, visit func(*mir.Instr)) {
-	v.before, v.entered, v.masked = nil, nil, false
+	v.before, v.entered = nil, nil
+	v.masked = v.masked && len(b.Preds) == 1 && b.Preds[0] == b.Index-1 && len(v.f.Blocks[b.Index-1].Succs) == 1
 	for _, in := range b.Instrs {
 		if in.Op.Is(isa.Debug) {
 			continue
@@ -61,7 +62,7 @@ func (v *validator) walk(b *mir.Block, visit func(*mir.Instr)) {
 		case exitsStrict(in):
 			v.entered = nil
 		case in.WritesExec():
-			v.masked = strings.HasPrefix(in.Op.Name, "S_AND")
+			v.masked = strings.HasPrefix(in.Op.Name, "S_AND") || in.Op.Is(isa.Terminator) && !strings.HasPrefix(in.Op.Name, "S_OR")
 		}
 		for _, o := range in.Ops {
 			if o.Is(mir.Def) && in.Op.Name != "BUNDLE" {

@@ -35,7 +35,8 @@ type strategy struct {
 	withheld []bool // advisory hints to leave out
 	merging  merging
 	// limit, if set, is lower than the ceilings and must be met without spilling.
-	limit [isa.NumBanks]int
+	limit     [isa.NumBanks]int
+	mostMoves float32 // that splitting may add for the sake of limit
 }
 
 type merging uint8
@@ -114,7 +115,7 @@ func (p *problem) attempt(how strategy) (*solution, error) {
 	s := &solution{problem: p, how: how, verdicts: make([]trace.Verdict, len(p.request.Pins))}
 	opt := regalloc.Options{Limit: p.limits.Max, Textbook: p.opt.Textbook, Record: p.opt.Trace}
 	if how.limit != [isa.NumBanks]int{} {
-		opt.Limit, opt.Squeeze = how.limit, true
+		opt.Limit, opt.Squeeze, opt.MostMoves = how.limit, true, how.mostMoves
 	}
 
 	// Scalars go first, because their spills take up VGPRs.

@@ -11,12 +11,14 @@ func (s *solution) withMoreWaves() *solution {
 		if !ok {
 			break
 		}
+		before := s.cost()
+		how.mostMoves = 1.5 * affordable * before.Instrs // recolouring takes some away
 		next, err := s.attempt(how)
 		if err != nil || s.limits.Occupancy(next.used()) <= s.limits.Occupancy(s.used()) ||
 			next.scalar.CalleeSaved+next.vector.CalleeSaved > s.scalar.CalleeSaved+s.vector.CalleeSaved {
 			break
 		}
-		if before, after := s.cost(), next.cost(); after.Spills > 0 || after.Moves-before.Moves > affordable*before.Instrs {
+		if after := next.cost(); after.Spills > 0 || after.Moves-before.Moves > affordable*before.Instrs {
 			break
 		}
 		s = next
