@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mirra-project/mirra/isa/llvmtest"
 	"github.com/mirra-project/mirra/mir/diag"
 )
 
@@ -43,6 +44,7 @@ func TestFind(t *testing.T) {
 }
 
 func TestArgumentsStayText(t *testing.T) {
+	llvmtest.Tool(t, "cat")
 	tools, _ := mock(t, map[string]string{"llc-22": `printf '%s|' "$@"; cat`})
 	out, err := tools.Run(t.Context(), Command{Tool: "llc", Args: []string{"a b", "$HOME", "`c`;"}, Stdin: "input"})
 	require.NoError(t, err)
