@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,9 +31,10 @@ func (c *comparison) measureSpeed(ctx context.Context, f *file) (s speed, err er
 	var passes []time.Duration
 	for range c.runs {
 		for i, command := range [][]string{llvm, mirra, copyOnly} {
-			began := time.Now()
-			if _, _, err := execute(ctx, command[0], command[1:], ""); err != nil {
-				return s, err
+			// It gets no pipes, whose upkeep would count in a run of two milliseconds.
+			cmd, began := exec.CommandContext(ctx, command[0], command[1:]...), time.Now()
+			if err := cmd.Run(); err != nil {
+				return s, fmt.Errorf("%s: %w", cmd, err)
 			}
 			walls[i] = append(walls[i], time.Since(began))
 		}
