@@ -71,6 +71,9 @@ func read(f *mir.Func, in *mir.Instr) (h Hint, problem string) {
 		if !o.IsReg() {
 			return h, fmt.Sprintf("the %s of a hint must be a register", role)
 		}
+		if o.Kind == mir.Physical && (o.Phys.Base == isa.SCC || i == 0 && !o.Phys.Base.General()) {
+			return h, fmt.Sprintf("%s cannot be the %s of a hint; copy it through a virtual register", o.Phys.MIR(), role)
+		}
 		if _, width := f.Lanes(o); width != h.Width {
 			return h, fmt.Sprintf("%s hints %d bits, but its %s has %d", in.Op.Name, 32*h.Width, role, 32*width)
 		}

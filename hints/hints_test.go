@@ -38,6 +38,8 @@ func TestMalformedHints(t *testing.T) {
 		"%0:vgpr_32 = V_SCHEDULE_VGPR_B32 $vgpr0, $vgpr1, 1":     "must be integers",
 		"%0:vgpr_32 = V_SCHEDULE_VGPR_B32 $vgpr0, 4294967338, 1": "must fit 32 bits",
 		"%0:vgpr_32 = V_SCHEDULE_VGPR_B32 7, 42, 1":              "the source of a hint must be a register",
+		"%0:sgpr_32 = S_SCHEDULE_SGPR_B32 $scc, 4, 1":            "$scc cannot be the source of a hint",
+		"$exec = S_SCHEDULE_SGPR_B64 $vcc, 4, 1":                 "$exec cannot be the result of a hint",
 		"%0:vreg_64 = V_SCHEDULE_VGPR_B64 $vgpr0, 42, 1":         "hints 64 bits, but its source has 32",
 		"%0:sgpr_32 = S_SCHEDULE_SGPR_B32 $vgpr0, 4, 1":          "cannot move to an SGPR",
 		"%0:sgpr_32 = V_SCHEDULE_VGPR_B32 $sgpr0, 4, 1":          "must be a vector register",

@@ -163,6 +163,10 @@ func lowerPHIs(f *mir.Func) error {
 			if at < 0 {
 				return sealed(phi, b)
 			}
+			if i := slices.IndexFunc(b.Instrs[:at], func(in *mir.Instr) bool { return reads(in, phi.Ops[0]) }); i >= 0 {
+				return &mir.Error{Instr: b.Instrs[i], Text: fmt.Sprintf(
+					"this reads %s before exec is restored, but its PHI gets its value only after that", f.RegName(phi.Ops[0].VReg()))}
+			}
 			add(b.Index, at, f.BuildCopy(phi, phi.Ops[0], carrier))
 			for _, m := range phi.Moves() {
 				pred, src := f.Blocks[phi.Ops[m.Source+1].Block()], phi.Ops[m.Source]
@@ -193,9 +197,12 @@ func lowerPHIs(f *mir.Func) error {
 	return nil
 }
 
-func writes(in *mir.Instr, reg mir.Operand) bool {
-	return in.Op.Name != "PHI" && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool {
-		return o.Is(mir.Def) && o.Kind == mir.Virtual && o.VReg() == reg.VReg()
+func writes(in *mir.Instr, reg mir.Operand) bool { return names(in, reg, true) }
+func reads(in *mir.Instr, reg mir.Operand) bool  { return names(in, reg, false) }
+
+func names(in *mir.Instr, reg mir.Operand, asResult bool) bool {
+	return in.Op.Name != "PHI" && !in.Op.Is(isa.Debug) && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool {
+		return o.Is(mir.Def) == asResult && o.Kind == mir.Virtual && o.VReg() == reg.VReg()
 	})
 }
 

@@ -85,3 +85,13 @@ func TestRefusals(t *testing.T) {
 		assert.EqualValues(t, 8, bad.Instr.Line)
 	}
 }
+
+func TestAVectorPHICannotBeReadAboveTheRestore(t *testing.T) {
+	_, err := unssa.Leave(mirtest.Func(t, `
+  bb.0:
+  bb.1:
+    %1:vgpr_32 = PHI %0:vgpr_32, %bb.0
+    S_NOP 0, implicit %1
+    $exec = S_OR_B64 $exec, $vcc, implicit-def $scc`))
+	assert.EqualError(t, err, "this reads %1 before exec is restored, but its PHI gets its value only after that")
+}

@@ -14,7 +14,7 @@ import (
 // checker has failed, to tell the input's fault from mirra's; valid input never
 // pays for it.
 func findMalformed(f *mir.Func) *mir.Error {
-	v := validator{f: f, writes: make([]int, len(f.Regs)), wholeWave: make([]bool, len(f.Regs))}
+	v := validator{f: f, writes: make([]int, len(f.Regs)), wholeWave: make([]bool, len(f.Regs)), hasValue: make([]bool, len(f.Regs))}
 	for _, b := range f.Blocks {
 		v.walk(b, v.count)
 	}
@@ -38,6 +38,7 @@ type validator struct {
 	f         *mir.Func
 	writes    []int  // by register
 	wholeWave []bool // by register: whole-wave code writes it
+	hasValue  []bool // by register: an earlier line wrote it with no thread masked
 
 	before  *mir.Instr    // in the block
 	entered *mir.Instr    // the ENTER_STRICT that is in force
@@ -47,7 +48,8 @@ type validator struct {
 
 func (v *validator) walk(b *mir.Block, visit func(*mir.Instr)) {
 	v.before, v.entered = nil, nil
-	v.masked = v.masked && len(b.Preds) == 1 && b.Preds[0] == b.Index-1 && len(v.f.Blocks[b.Index-1].Succs) == 1
+	restores := slices.ContainsFunc(b.Instrs[:b.FirstTerminator()], (*mir.Instr).WritesExec) // unlike a waterfall loop
+	v.masked = v.masked && restores && len(b.Preds) == 1 && b.Preds[0] == b.Index-1 && len(v.f.Blocks[b.Index-1].Succs) == 1
 	for _, in := range b.Instrs {
 		if in.Op.Is(isa.Debug) {
 			continue
@@ -129,6 +131,8 @@ func (v *validator) moves(in *mir.Instr) string {
 		switch {
 		case toOK && fromOK && v.bits(&to) != v.bits(&from):
 			return fmt.Sprintf("%s has %d bits, but this %s takes %d from it", in.OperandText(m.Source), v.bits(&from), in.Op.Name, v.bits(&to))
+		case in.Op.Name != "COPY" && from.Kind == mir.Physical && from.Phys.Base == isa.SCC:
+			return "only a COPY can move $scc"
 		case in.Op.Name == "PHI" && to.Kind == mir.Virtual && v.writes[to.VReg()] > 1:
 			return fmt.Sprintf("%s is the result of a PHI, so nothing else may write it", v.f.RegName(to.VReg()))
 		}
@@ -179,10 +183,12 @@ func (v *validator) wholeWaves(in *mir.Instr) string {
 func (v *validator) maskedWrites(in *mir.Instr) string {
 	for i := range in.Ops {
 		o := &in.Ops[i]
-		if !v.masked || o.Kind != mir.Virtual || !o.Is(mir.Def) || v.f.Banks(o) == isa.Scalar || v.writes[o.VReg()] < 2 {
+		if o.Kind != mir.Virtual || !o.Is(mir.Def) || v.f.Banks(o) == isa.Scalar {
 			continue
 		}
-		if !slices.ContainsFunc(in.Ops, func(use mir.Operand) bool { def, tied := use.TiedTo(); return tied && def == i }) {
+		if !v.masked {
+			v.hasValue[o.VReg()] = true
+		} else if v.hasValue[o.VReg()] && !slices.ContainsFunc(in.Ops, func(use mir.Operand) bool { def, tied := use.TiedTo(); return tied && def == i }) {
 			return fmt.Sprintf("this write ends the old value of %s even in the threads that are switched off; to keep it there, put the write in a block that S_CBRANCH_EXECZ skips", v.f.RegName(o.VReg()))
 		}
 	}

@@ -26,6 +26,8 @@ func TestMalformedInstructionsAreNamed(t *testing.T) {
 		{"$sgpr2 = V_MOV_B64_PSEUDO 7, implicit $exec", 5, "$sgpr2 does not fit operand 0 of V_MOV_B64_PSEUDO"},
 		{"$exec = S_MOV_B64_term %mask\n S_NOP 0", 6, "only terminators may follow the terminator S_MOV_B64_term"},
 		{"$exec = EXIT_STRICT_WWM %mask", 5, "EXIT_STRICT_WWM must restore exec after an ENTER_STRICT"},
+		{"$exec = S_MOV_B64_term %mask\n bb.1:\n %v = COPY %s\n $exec = S_MOV_B64 -1", 7, "this write ends the old value of %v even in the threads that are switched off"},
+		{"%0:vreg_64 = SUBREG_TO_REG 0, $scc, %subreg.sub0", 5, "only a COPY can move $scc"},
 		{"S_NOP %v", 5, "operand 0 of S_NOP must be an integer"},
 		{"%0:vgpr_32 = V_ADD_U32_e32 %v, 7, implicit $exec", 5, "operand 2 of V_ADD_U32_e32 takes a register of class vgpr_32"},
 		{"%0:vreg_64 = REG_SEQUENCE %v, %subreg.sub0, %mask, %subreg.sub1", 5, "%mask has 64 bits, but this REG_SEQUENCE takes 32 from it"},
