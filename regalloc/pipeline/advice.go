@@ -5,6 +5,8 @@ import (
 
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/regalloc/code"
+	"github.com/mirra-project/mirra/regalloc/pin"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -69,8 +71,8 @@ func (p *problem) withAdvice() (*solution, error) {
 	if len(advisory) == 0 {
 		return all, err
 	}
-	for i, pin := range p.request.Pins {
-		withheld[i] = !pin.Strict
+	for i := range p.request.Pins {
+		withheld[i] = !p.request.Pins[i].Strict
 	}
 	best, noneErr := p.persist(withheld)
 	if noneErr != nil || err == nil && all.cost().Spills <= best.cost().Spills {
@@ -78,9 +80,12 @@ func (p *problem) withAdvice() (*solution, error) {
 	}
 
 	// Admit the hints in groups, halving any group that costs a spill.
-	const mostAttempts = 48
-	allowed := best.cost().Spills
-	groups := [][]int{advisory}
+	const instrs = 200000 // that the attempts may take together
+	mostAttempts := min(48, max(6, instrs/p.work.NumInstrs()))
+	allowed, groups := best.cost().Spills, [][]int{advisory}
+	if err == nil {
+		groups = all.bySpills(advisory)
+	}
 	for attempts := 0; len(groups) > 0 && attempts < mostAttempts; groups = groups[1:] {
 		group, trial, admitted := groups[0], slices.Clone(withheld), false
 		for _, i := range group {
@@ -97,4 +102,30 @@ func (p *problem) withAdvice() (*solution, error) {
 		}
 	}
 	return best, nil
+}
+
+// bySpills parts some hints into those that s holds where nothing is spilled,
+// which are probably innocent, and the others.
+func (s *solution) bySpills(advisory []int) [][]int {
+	suspect := make([]bool, len(s.request.Pins))
+	for _, c := range [...]*code.Code{s.scalar.Code, s.vector.Code} {
+		spilled := c.Pressure(func(id code.ID, _ int16) bool { return c.Values[id].Role == code.Spilled })
+		for i, marker := range pin.Markers(c, s.request.Pins) {
+			if marker != nil {
+				r := &c.Refs[marker.Lo]
+				segs := c.Values[r.Value].Segs
+				k, live := code.Find(segs, r.Lane, r.Slot)
+				suspect[i] = live && slices.Max(spilled[segs[k].Start:segs[k].End]) > 0
+			}
+		}
+	}
+	var innocent, others []int
+	for _, i := range advisory {
+		if suspect[i] {
+			others = append(others, i)
+		} else {
+			innocent = append(innocent, i)
+		}
+	}
+	return slices.DeleteFunc([][]int{innocent, others}, func(group []int) bool { return group == nil })
 }
