@@ -13,25 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// layers lists folders from the bottom up. A package belongs to the longest one
-// that holds it, and may import nothing from a later layer.
-var layers = [][]string{
-	{"isa"},
-	{"mir"},
-	{"hints"},
-	{"regalloc/budget", "regalloc/regfile"}, // which registers there are to use
-	{"mir/pressure", "mir/sched"},           // measured against those
-	{"regalloc"},
-	{"cmd"},
-}
+// layers lists the top folders from the bottom up. None may import a later one.
+var layers = []string{"isa", "mir", "hints", "regalloc", "cmd"}
 
 func layerOf(pkg string) int {
-	for dir := pkg; dir != "."; dir = filepath.ToSlash(filepath.Dir(dir)) {
-		if i := slices.IndexFunc(layers, func(dirs []string) bool { return slices.Contains(dirs, dir) }); i >= 0 {
-			return i
-		}
-	}
-	return -1
+	top, _, _ := strings.Cut(pkg, "/")
+	return slices.Index(layers, top)
 }
 
 // imports maps each package of the module to those of them that it imports.

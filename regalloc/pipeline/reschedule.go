@@ -6,7 +6,7 @@ import (
 
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/mir/sched"
+	"github.com/mirra-project/mirra/regalloc/sched"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 

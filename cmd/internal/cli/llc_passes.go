@@ -11,8 +11,8 @@ import (
 
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/mir/sched"
 	"github.com/mirra-project/mirra/regalloc/pipeline"
+	"github.com/mirra-project/mirra/regalloc/sched"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/mir/pressure"
+	"github.com/mirra-project/mirra/regalloc/pressure"
 )
 
 func (s *session) pressureCommand() *cli.Command {

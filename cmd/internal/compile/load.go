@@ -12,7 +12,7 @@ import (
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/mir/llvmir"
-	"github.com/mirra-project/mirra/mir/sched"
+	"github.com/mirra-project/mirra/regalloc/sched"
 )
 
 // load settles the target and the stages, and leaves in c.Text what the first

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mirra-project/mirra/cmd/internal/llvm"
 	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/mir/sched"
+	"github.com/mirra-project/mirra/regalloc/sched"
 )
 
 // A point is a place between two of llc's passes.

@@ -15,9 +15,9 @@ import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/isa/llvmtest"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/mir/pressure"
-	"github.com/mirra-project/mirra/mir/sched"
 	"github.com/mirra-project/mirra/regalloc/budget"
+	"github.com/mirra-project/mirra/regalloc/pressure"
+	"github.com/mirra-project/mirra/regalloc/sched"
 )
 
 // randomBody returns a block of about size instructions that reuses a few

@@ -3,7 +3,7 @@ package sched
 import (
 	"fmt"
 
-	"github.com/mirra-project/mirra/mir/pressure"
+	"github.com/mirra-project/mirra/regalloc/pressure"
 )
 
 // A Report says what a pass did to one function.

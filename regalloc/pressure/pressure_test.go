@@ -10,7 +10,7 @@ import (
 
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/mir/pressure"
+	"github.com/mirra-project/mirra/regalloc/pressure"
 )
 
 // parse reads a body whose "bb.0:" is line 6, and whose text starts on line 7.

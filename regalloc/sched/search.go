@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/mir/pressure"
+	"github.com/mirra-project/mirra/regalloc/pressure"
 )
 
 // A score is what one order of a stretch costs.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/mir/pressure"
+	"github.com/mirra-project/mirra/regalloc/pressure"
 )
 
 // A graph says which steps of a stretch must come before which. A node is the

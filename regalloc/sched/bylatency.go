@@ -1,6 +1,6 @@
 package sched
 
-import "github.com/mirra-project/mirra/mir/pressure"
+import "github.com/mirra-project/mirra/regalloc/pressure"
 
 // byLatency is the policy that hides latency: of the steps whose operands have
 // arrived it takes the one with the longest chain still ahead of it.

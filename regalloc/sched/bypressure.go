@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mirra-project/mirra/mir/pressure"
+	"github.com/mirra-project/mirra/regalloc/pressure"
 )
 
 // A tactic is one way to look for an order with fewer live registers. None wins

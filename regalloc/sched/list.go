@@ -3,7 +3,7 @@ package sched
 import (
 	"slices"
 
-	"github.com/mirra-project/mirra/mir/pressure"
+	"github.com/mirra-project/mirra/regalloc/pressure"
 )
 
 // A lister is the list scheduler. It fills a stretch from one end or both, each
