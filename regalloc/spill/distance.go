@@ -94,7 +94,9 @@ func (s *spiller) measureBlock(b int, next []int32) (changed bool) {
 			shift += loopExit
 		}
 		for _, l := range s.liveIn[succ] {
-			next[l.lane] = min(next[l.lane], l.next+shift)
+			if l.next != dead { // a lane stays live for a while after its last reader is deleted
+				next[l.lane] = min(next[l.lane], l.next+shift)
+			}
 		}
 	}
 	for i, l := range s.liveOut[b] {
