@@ -98,7 +98,7 @@ func ladder(c *code.Code, opt Options, excess int) []rung {
 	case excess <= 0:
 		return nearlyFull
 	case hasSpareAGPRs(opt, excess): // then slack is cheap
-		return spilling[2:]
+		return spilling[3:]
 	case !hasManyWideTuples(c):
 		return spilling[1:]
 	}
