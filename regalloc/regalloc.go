@@ -3,18 +3,19 @@
 //
 // Allocate is the whole story, and each of its steps has a file:
 //
-//	fit.go      balances spilling against splitting, where registers are short
-//	spill/      lowers the pressure until the values could fit
-//	scan.go     takes the values in order and gives each the first free register
-//	prefer.go   says which registers would make a value's copies vanish
-//	evict.go    makes room for a value that finds none
-//	split.go    cuts a value that cannot have one register for all its life
-//	banks.go    arranges gfx1250's four banks to need few switches
-//	rescan.go   tries other orders
-//	compact.go  tries to finish in fewer registers
-//	recolor.go  moves values so that copies between them vanish
-//	execmask.go places exec masks so that llc can fold them
-//	stack.go    finds homes for spilled values
+//	fit.go       balances spilling against splitting, where registers are short
+//	spill/       lowers the pressure until the values could fit
+//	scan.go      takes the values in order and gives each the first free register
+//	prefer.go    says which registers would make a value's copies vanish
+//	wholewave.go sets registers aside for values that sleeping threads hold too
+//	evict.go     makes room for a value that finds none
+//	split.go     cuts a value that cannot have one register for all its life
+//	banks.go     arranges gfx1250's four banks to need few switches
+//	rescan.go    tries other orders
+//	compact.go   tries to finish in fewer registers
+//	recolor.go   moves values so that copies between them vanish
+//	execmask.go  places exec masks so that llc can fold them
+//	stack.go     finds homes for spilled values
 //
 // grid.go records who holds which register when. Package pipeline runs all this
 // on a MIR file, and is the place to start for a program that imports mirra.

@@ -155,25 +155,3 @@ func (s *scan) unassign(id code.ID) {
 	}
 	v.Home = code.Home{}
 }
-
-// placeWholeWave gives whole-wave values registers that nothing else uses
-// anywhere, since their sleeping threads hold data too. llc renames single
-// registers among them, so those stay apart from the tuples.
-func (s *scan) placeWholeWave() error {
-	for _, tuples := range [...]bool{true, false} {
-		var taken []isa.Reg
-		for i := range s.c.Values {
-			id, v := code.ID(i), &s.c.Values[i]
-			if v.Role != code.WholeWave || v.Width > 1 != tuples {
-				continue
-			}
-			s.close(s.named)
-			if !s.place(id) {
-				return s.outOfRegisters(id)
-			}
-			taken = append(taken, isa.Reg{Base: v.Home.Unit, Width: uint8(v.Width)})
-		}
-		s.reserve(taken)
-	}
-	return nil
-}

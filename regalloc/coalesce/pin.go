@@ -55,9 +55,28 @@ func (m *Merger) Pin(id code.ID, base isa.Unit) {
 	g := m.group(id)
 	for lane := range g.lives {
 		unit := base + isa.Unit(lane)
+		for _, other := range m.pins[unit] {
+			m.noteRenewals(&g.lives[lane], int16(lane), other.life)
+			m.noteRenewals(other.life, other.lane.Lane, &g.lives[lane])
+		}
 		m.pins[unit] = append(m.pins[unit], pinned{code.Lane{Value: id, Lane: int16(lane)}, &g.lives[lane]})
 	}
 	m.merge(id, code.Lane{Value: code.Fixed, Lane: int16(base)})
+}
+
+// noteRenewals marks the writes of a lane that fall while an equal one holds its
+// register. Else analyzing the code again would end the holder's life early.
+func (m *Merger) noteRenewals(written *life, lane int16, holder *life) {
+	for _, w := range written.writes {
+		r, i := &m.c.Refs[w.ref], holder.from(w.at)
+		if i == len(holder.segs) || holder.segs[i].Start >= w.at {
+			continue
+		}
+		if !r.Is(code.Renews) {
+			r.Flags, r.Unread = r.Flags|code.Renews, 1<<r.Width-1
+		}
+		r.Unread &^= 1 << (lane - r.Lane)
+	}
 }
 
 // PinnedAt returns the register of a value that was pinned, or that joined a

@@ -212,6 +212,9 @@ func (w *walker) write(r *Ref, step int32) (piece int32) {
 	for k := range int32(r.Width) {
 		lane, start := w.index.Of(r)+k, Write(step)
 		p := w.piece(lane)
+		if p != 0 && r.Reads(int(k)) { // it Renews the lane
+			w.Pieces[p].End = Write(step) + 1
+		}
 		if r.Is(Early) && (w.Pieces[p].End <= Read(step) || !r.Is(Tied) && r.Value != Fixed) {
 			start = Read(step)
 		}

@@ -157,7 +157,7 @@ func (b *builder) add(instrs []*mir.Instr, operand int32, seals bool) error {
 		return b.addLanes(in)
 	}
 	lo, kind, keep := len(b.Refs), Instr, seals && b.here.Open
-	if in.Op == hints.Keep || in.Op.Name == "IMPLICIT_DEF" && in.Op != hints.Unknown && in.Ops[0].Kind == mir.Virtual && len(in.Ops) == 1 {
+	if in.Op == hints.Keep || b.merelyUndefines(in) {
 		kind = Marker
 	}
 	for _, member := range instrs {
@@ -188,6 +188,17 @@ func (b *builder) add(instrs []*mir.Instr, operand int32, seals bool) error {
 	}
 	b.step(kind, lo)
 	return nil
+}
+
+// merelyUndefines reports whether in is an IMPLICIT_DEF that needs no register.
+// That of a lane mask does: it stays in the output, which then shows where the
+// mask is undefined, on a path that would else bring it another value's bits.
+func (b *builder) merelyUndefines(in *mir.Instr) bool {
+	if in.Op.Name != "IMPLICIT_DEF" || in.Op == hints.Unknown || len(in.Ops) != 1 || in.Ops[0].Kind != mir.Virtual {
+		return false
+	}
+	_, width := b.Func.Lanes(&in.Ops[0])
+	return b.Banks == isa.Vector || 32*width != b.Func.Target.WaveSize
 }
 
 // concerns reports whether o is a register that this Code tracks. SCC is never

@@ -101,6 +101,7 @@ const (
 	Tied               // shares its registers with the step's other Tied refs to the value
 	Undefines          // with Def: the lanes hold nothing from here on
 	Named              // the input names this physical register
+	Renews             // with Def: it writes again what the lanes hold, which must last until then
 	Transfer           // an end of a move that splitting put between two steps
 )
 
@@ -124,7 +125,7 @@ const None = -1
 func (r *Ref) Is(flags RefFlags) bool { return r.Flags&flags != 0 }
 
 // Reads reports whether r reads its i'th lane.
-func (r *Ref) Reads(i int) bool { return !r.Is(Def) && r.Unread>>i&1 == 0 }
+func (r *Ref) Reads(i int) bool { return r.Flags&(Def|Renews) != Def && r.Unread>>i&1 == 0 }
 
 // RefsOf returns the refs of a step.
 func (c *Code) RefsOf(s *Step) []Ref { return c.Refs[s.Lo:s.Hi] }

@@ -101,7 +101,7 @@ func TestRandomFunctions(t *testing.T) {
 		for bank, most := range c.Max {
 			assert.LessOrEqual(t, r.Used[bank], most, bank.Title())
 		}
-	})
+	}, 1007015, 1010620, 2028518, 2035495)
 }
 
 func TestAllocationIsRepeatable(t *testing.T) {
