@@ -55,11 +55,10 @@ func fit(c *code.Code, opt Options) (*scan, error) {
 	if c.Banks == isa.Vector {
 		excess = int(slices.Max(c.BankPressure(isa.VGPR))) - opt.Limit[isa.VGPR]
 	}
-	rungs := ladder(c, opt, excess)
-	var relieved *code.Code
-	for i, r := range rungs {
-		isLast := i == len(rungs)-1
-		if i == 0 || r.slack != rungs[i-1].slack {
+	var relieved *code.Code // rungs with the same slack share it
+	for rungs := ladder(c, opt, excess); ; rungs = rungs[1:] {
+		r, isLast := rungs[0], len(rungs) == 1
+		if relieved == nil {
 			if relieved = c; r.slack != rungs[len(rungs)-1].slack {
 				relieved = c.Clone()
 			}
@@ -68,20 +67,29 @@ func fit(c *code.Code, opt Options) (*scan, error) {
 			}
 		}
 		attempt := relieved
-		if !isLast && rungs[i+1].slack == r.slack {
+		if isLast || rungs[1].slack != r.slack {
+			relieved = nil
+		} else {
 			attempt = relieved.Clone()
 		}
-		s := newScan(attempt, opt)
-		if s.moves = r.patience; r.patience != endless {
-			s.moves *= s.priceOfRegister(excess)
-		} else if opt.Squeeze {
-			s.moves = opt.MostMoves
-		}
-		if err := s.run(r.by); err == nil || isLast || !opt.Squeeze && !errors.Is(err, errTooManySplits) {
+		s, err := r.scan(attempt, opt, excess)
+		if err == nil || isLast || !opt.Squeeze && !errors.Is(err, errTooManySplits) {
 			return s, err
 		}
 	}
-	panic("a ladder without rungs")
+}
+
+func (r rung) scan(c *code.Code, opt Options, excess int) (*scan, error) {
+	s := newScan(c, opt)
+	switch {
+	case opt.Squeeze:
+		s.moves = opt.MostMoves
+	case r.patience == endless:
+		s.moves = endless
+	default:
+		s.moves = r.patience * s.priceOfRegister(excess)
+	}
+	return s, s.run(r.by)
 }
 
 // ladder returns the rungs for code whose VGPR pressure is so many above its limit.
