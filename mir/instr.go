@@ -177,6 +177,12 @@ func (in *Instr) NumExplicit() int {
 	return n
 }
 
+// EntersWholeWave reports whether in starts code that runs in sleeping threads too.
+func (in *Instr) EntersWholeWave() bool { return strings.HasPrefix(in.Op.Name, "ENTER_STRICT_") }
+
+// ExitsWholeWave reports whether in ends such code.
+func (in *Instr) ExitsWholeWave() bool { return strings.HasPrefix(in.Op.Name, "EXIT_STRICT_") }
+
 // WritesExec reports whether in changes the exec mask. The implicit-def on
 // llc's "COPY $exec, implicit-def $exec" is only a scheduling fence.
 func (in *Instr) WritesExec() bool {

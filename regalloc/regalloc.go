@@ -58,7 +58,7 @@ type Result struct {
 
 // Allocate gives every value of c a home. c must be analyzed, and is used up.
 // If the operands of one instruction cannot all be given registers, the error
-// is a *mir.Error.
+// is a *Shortage.
 func Allocate(c *code.Code, opt Options) (*Result, error) {
 	if c.Banks == isa.Vector && !opt.Textbook && !opt.Squeeze && len(c.Calls) == 0 {
 		if err := spill.DelayConstants(c); err != nil {

@@ -26,7 +26,7 @@ func (g *Graph) Dominators() *Dominators {
 				case parent < 0:
 					parent = p
 				default:
-					parent = d.Common(parent, p)
+					parent = d.meet(parent, p)
 				}
 			}
 			changed, d.Parent[b] = changed || parent != d.Parent[b], parent
@@ -63,6 +63,14 @@ func (d *Dominators) Dominates(a, b int) bool {
 
 // Common returns the nearest block that dominates both, or -1.
 func (d *Dominators) Common(a, b int) int {
+	for a >= 0 && !d.Dominates(a, b) {
+		a = d.Parent[a]
+	}
+	return a
+}
+
+// meet is Common for while the tree is being built, and has no numbers yet.
+func (d *Dominators) meet(a, b int) int {
 	for a != b && a >= 0 && b >= 0 {
 		if d.rank[a] > d.rank[b] {
 			a = d.Parent[a]

@@ -102,7 +102,7 @@ func scanExec(b *mir.Block, arrivesAsleep bool, open []bool) blockEnd {
 // move does so only if some are off.
 func restoresExec(in *mir.Instr, someAreOff bool) bool {
 	name := in.Op.Name
-	if strings.HasPrefix(name, "S_OR_") || strings.HasPrefix(name, "EXIT_STRICT_") || strings.HasPrefix(name, "SI_INIT_EXEC") {
+	if strings.HasPrefix(name, "S_OR_") || in.ExitsWholeWave() || strings.HasPrefix(name, "SI_INIT_EXEC") {
 		return true
 	}
 	return someAreOff && !in.Op.Is(isa.Terminator) && (name == "COPY" || strings.HasPrefix(name, "S_MOV_B"))

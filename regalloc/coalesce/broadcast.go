@@ -152,10 +152,7 @@ func (s *sharer) follows(step int32) bool {
 func (s *sharer) lift(group []broadcast) bool {
 	c, common, cost := s.c, s.blockOf(group[0]), float32(0)
 	for _, b := range group {
-		for common >= 0 && !s.dominators.Dominates(common, s.blockOf(b)) {
-			common = s.dominators.Parent[common]
-		}
-		cost += c.Blocks[s.blockOf(b)].Frequency
+		common, cost = s.dominators.Common(common, s.blockOf(b)), cost+c.Blocks[s.blockOf(b)].Frequency
 	}
 	if common == s.blockOf(group[0]) { // the first can stand for the rest
 		cost = c.Blocks[common].Frequency

@@ -111,9 +111,7 @@ func findWholeWave(f *mir.Func) map[mir.VReg]bool {
 	for _, b := range f.Blocks {
 		inside := false
 		for _, in := range b.Instrs {
-			if in.Op.Name[0] == 'E' && strings.Contains(in.Op.Name, "_STRICT_") {
-				inside = in.Op.Name[1] == 'N'
-			}
+			inside = in.EntersWholeWave() || inside && !in.ExitsWholeWave()
 			if !inside && in.Op.Name != "V_SET_INACTIVE_B32" {
 				continue
 			}

@@ -14,7 +14,7 @@ func (b *builder) isLaneWise(in *mir.Instr) bool {
 		if o.Kind == mir.Physical {
 			return b.concerns(o) && b.File.Usable.Has(o.Phys.Base) && b.File.Usable.Has(o.Phys.End()-1) && o.Phys.Half == isa.Whole
 		}
-		return b.concerns(o) && (b.wholeWave == nil || !b.wholeWave[o.VReg()])
+		return b.concerns(o) && !b.wholeWave[o.VReg()]
 	}
 	if in.Op.Name == "COPY" {
 		if !movable(&in.Ops[1]) {

@@ -125,7 +125,9 @@ const None = -1
 func (r *Ref) Is(flags RefFlags) bool { return r.Flags&flags != 0 }
 
 // Reads reports whether r reads its i'th lane.
-func (r *Ref) Reads(i int) bool { return r.Flags&(Def|Renews) != Def && r.Unread>>i&1 == 0 }
+func (r *Ref) Reads(i int) bool { return r.mayRead() && r.Unread>>i&1 == 0 }
+
+func (r *Ref) mayRead() bool { return r.Flags&(Def|Renews) != Def }
 
 // RefsOf returns the refs of a step.
 func (c *Code) RefsOf(s *Step) []Ref { return c.Refs[s.Lo:s.Hi] }

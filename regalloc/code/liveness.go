@@ -39,7 +39,7 @@ func (c *Code) blockLiveness(index laneIndex, undefined [][]Lane) (in, out live.
 			refs := c.RefsOf(&c.Steps[s])
 			for i := range refs {
 				r := &refs[i]
-				for k := 0; k < int(r.Width) && r.Flags&(Def|Renews) != Def; k++ {
+				for k := 0; k < int(r.Width) && r.mayRead(); k++ {
 					lane := index.Of(r) + int32(k)
 					if n := &notes[lane]; n.writtenIn != here && n.readIn != here && r.Reads(k) {
 						if n.fact == 0 {

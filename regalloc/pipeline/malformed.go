@@ -59,9 +59,9 @@ func (v *validator) walk(b *mir.Block, visit func(*mir.Instr)) {
 		}
 		visit(in)
 		switch v.before = in; {
-		case entersStrict(in):
+		case in.EntersWholeWave():
 			v.entered = in
-		case exitsStrict(in):
+		case in.ExitsWholeWave():
 			v.entered = nil
 		case in.WritesExec():
 			v.masked = strings.HasPrefix(in.Op.Name, "S_AND") || in.Op.Is(isa.Terminator) && !strings.HasPrefix(in.Op.Name, "S_OR")
@@ -74,11 +74,8 @@ func (v *validator) walk(b *mir.Block, visit func(*mir.Instr)) {
 	}
 }
 
-func entersStrict(in *mir.Instr) bool { return strings.HasPrefix(in.Op.Name, "ENTER_STRICT_") }
-func exitsStrict(in *mir.Instr) bool  { return strings.HasPrefix(in.Op.Name, "EXIT_STRICT_") }
-
 func (v *validator) isWholeWave(in *mir.Instr) bool {
-	return v.entered != nil || entersStrict(in) || in.Op.Name == "V_SET_INACTIVE_B32"
+	return v.entered != nil || in.EntersWholeWave() || in.Op.Name == "V_SET_INACTIVE_B32"
 }
 
 func (v *validator) count(in *mir.Instr) {
@@ -99,7 +96,7 @@ func (v *validator) order(in *mir.Instr) string {
 	switch {
 	case v.before != nil && v.before.Op.Is(isa.Terminator) && !in.Op.Is(isa.Terminator) && !in.InBundle:
 		return fmt.Sprintf("only terminators may follow the terminator %s in its block", v.before.Op.Name)
-	case exitsStrict(in) && (v.entered == nil || !in.WritesExec()):
+	case in.ExitsWholeWave() && (v.entered == nil || !in.WritesExec()):
 		return in.Op.Name + " must restore exec after an ENTER_STRICT in its block"
 	}
 	return ""

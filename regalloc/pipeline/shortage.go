@@ -16,11 +16,10 @@ func (j *job) offerCeiling(err error, found []hints.Hint) {
 	if !ok {
 		return
 	}
-	bank, opt := shortage.Bank, Options{Budget: j.opt.Budget, Textbook: j.opt.Textbook}
+	bank := shortage.Bank
 	lowest, highest := j.limits.Max[bank]+1, j.f.Target.Regs[bank]
 	ceiling := lowest + sort.Search(max(highest-lowest+1, 0), func(n int) bool {
-		trial := newJob(j.f, opt)
-		trial.limits = j.limits
+		trial := j.aside(j.f)
 		trial.limits.Max[bank] = lowest + n
 		_, err := trial.solveAdvised(found, nil)
 		other, short := errors.AsType[*regalloc.Shortage](err)

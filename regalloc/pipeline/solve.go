@@ -103,8 +103,7 @@ func (p *problem) isCoalesced() bool { return !p.hasSSA && len(p.request.Pins) =
 // values need fewer moves but are harder to fit.
 func (p *problem) persist(withheld []bool) (s *solution, err error) {
 	for m := mergeAll; m <= mergeNothing; m++ {
-		s, err = p.attempt(strategy{withheld: withheld, merging: m})
-		if _, isFault := errors.AsType[*diag.Internal](err); err == nil || isFault {
+		if s, err = p.attempt(strategy{withheld: withheld, merging: m}); err == nil {
 			break
 		}
 	}
@@ -153,7 +152,13 @@ func (p *problem) beside(work func(enter func(pass string)) error) (await func()
 	} else {
 		go func() { done <- diag.Guard(&p.f.Name, "allocate", func() error { return work(func(string) {}) }) }()
 	}
-	return func() error { return <-done }
+	return func() error {
+		err := <-done
+		if fault, ok := errors.AsType[*diag.Internal](err); ok {
+			panic(fault.Cause) // as if work had run here; a mere error would be retried
+		}
+		return err
+	}
 }
 
 // prepare returns the Code of some banks, analyzed and merged.

@@ -9,22 +9,19 @@ import (
 // are read instead of holding them. It touches only those that have few readers
 // and none in a loop, so it costs next to nothing.
 func DelayConstants(c *code.Code) error {
-	var pressure []int32
-	var cheap map[code.Lane]bool
+	cheap := map[code.Lane]bool{}
 	for i := range c.Steps {
 		if step := &c.Steps[i]; step.Kind == code.Constant {
 			r := &c.Refs[step.Lo]
 			if l := (code.Lane{Value: r.Value, Lane: r.Lane}); r.Value != code.Fixed && !cheap[l] && isCheapToRemake(c, l) {
-				if cheap == nil {
-					cheap, pressure = map[code.Lane]bool{}, c.BankPressure(isa.VGPR)
-				}
 				cheap[l] = true
 			}
 		}
 	}
-	if cheap == nil {
+	if len(cheap) == 0 {
 		return nil
 	}
+	pressure := c.BankPressure(isa.VGPR)
 	idle := make([]int32, len(pressure)) // how many more cheap constants wait than in the slot before
 	for l := range cheap {
 		for _, seg := range c.Values[l.Value].Segs {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/urfave/cli/v3"
 
@@ -16,13 +14,7 @@ import (
 )
 
 // path resolves a file name from the command line.
-func (s *session) path(name string) string {
-	if s.Dir == "" || filepath.IsAbs(name) {
-		return name
-	}
-	// Not Join, which would drop a ".." without following the links before it.
-	return s.Dir + string(os.PathSeparator) + name
-}
+func (s *session) path(name string) string { return files.Resolve(s.Dir, name) }
 
 // read returns the named input, where "-" is standard input.
 func (s *session) read(name string) (diag.Source, error) {

@@ -31,12 +31,19 @@ func Read(path string) (string, error) {
 	return ReadAll(f)
 }
 
+// Resolve starts a relative name at dir, where "" is the working directory.
+func Resolve(dir, name string) string {
+	if dir == "" || filepath.IsAbs(name) {
+		return name
+	}
+	// Not Join, which would drop a ".." without following the links before it.
+	return dir + string(os.PathSeparator) + name
+}
+
 // Peek returns the text of a file that a compiler has named, or "" if that is no
 // regular file that can be read. A relative name starts at dir.
 func Peek(dir, name string) string {
-	if dir != "" && !filepath.IsAbs(name) {
-		name = dir + string(os.PathSeparator) + name
-	}
+	name = Resolve(dir, name)
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
