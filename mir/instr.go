@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/mir/syntax"
+	"github.com/mirra-project/mirra/mir/internal/syntax"
 )
 
 // An Instr is one line of a block. A comment, a blank line between

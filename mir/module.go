@@ -11,8 +11,8 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/mir/internal/syntax"
 	"github.com/mirra-project/mirra/mir/llvmir"
-	"github.com/mirra-project/mirra/mir/syntax"
 )
 
 // Limits on input, far above real use.

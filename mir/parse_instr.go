@@ -10,7 +10,7 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/mir/syntax"
+	"github.com/mirra-project/mirra/mir/internal/syntax"
 )
 
 // An instrParser turns the grammar's plan for a line into an Instr.

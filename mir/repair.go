@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/mir/syntax"
+	"github.com/mirra-project/mirra/mir/internal/syntax"
 )
 
 // Repair rewrites, in place, the lines that llc 22 cannot read back: its own

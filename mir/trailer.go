@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mirra-project/mirra/mir/syntax"
+	"github.com/mirra-project/mirra/mir/internal/syntax"
 )
 
 // Trailer returns the value of something that follows the operands, such as

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/regalloc/coalesce"
-	"github.com/mirra-project/mirra/regalloc/code"
-	"github.com/mirra-project/mirra/regalloc/spill"
+	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/spill"
 )
 
 // Tuples never pack perfectly. In a full file the scan must split them, and in

@@ -6,7 +6,7 @@ import (
 	"github.com/google/btree"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/regalloc/code"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
 // A grid records who holds each register when.

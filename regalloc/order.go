@@ -2,7 +2,7 @@ package regalloc
 
 import (
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/regalloc/code"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
 // An ordering is a way to line the values up.

@@ -23,8 +23,8 @@ package regalloc
 
 import (
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/regalloc/code"
-	"github.com/mirra-project/mirra/regalloc/spill"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/spill"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/regalloc/code"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
 // registers knows which registers a scan may hand out, and how far up it has gone.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mirra-project/mirra/cmd/internal/compile"
+	"github.com/mirra-project/mirra/cmd/internal/driver"
 	"github.com/mirra-project/mirra/cmd/internal/files"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -63,7 +63,7 @@ func (c *comparison) measureCode(ctx context.Context, f *file) error {
 	if err := checkAllocated(allocated, f.target); err != nil {
 		return err
 	}
-	compile.Repair(input)
+	driver.Repair(input)
 	readable := input.String()
 	if readable != text && c.speed {
 		if err := c.keepRepaired(f, readable); err != nil {

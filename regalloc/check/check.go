@@ -32,7 +32,7 @@ import (
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
-	"github.com/mirra-project/mirra/regalloc/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 
 // Func checks that after is a correct allocation of before within limits, and

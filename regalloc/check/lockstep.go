@@ -5,7 +5,7 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/regalloc/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 
 // runBlocks runs both versions of every block, and leaves the segments, what

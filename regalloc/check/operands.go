@@ -3,7 +3,7 @@ package check
 import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/regalloc/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 
 // permissions are the registers that AFTER may name. They start as the usable

@@ -6,7 +6,7 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/regalloc/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 
 // Whole-wave code runs in every thread, even those that are parked with values

@@ -5,8 +5,8 @@ import (
 
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/regalloc/code"
-	"github.com/mirra-project/mirra/regalloc/pin"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/pin"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/regalloc"
-	"github.com/mirra-project/mirra/regalloc/code"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
 // What llc needs, beyond the registers that the code names, to finish a function.

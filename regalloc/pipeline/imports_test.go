@@ -56,7 +56,7 @@ func TestImportsRunOneWay(t *testing.T) {
 
 // A fault that the checker shared with the allocator would go unseen.
 func TestTheCheckerSharesNoAnalysis(t *testing.T) {
-	shared := []string{"isa", "mir", "mir/diag", "mir/llvmir", "mir/syntax", "regalloc/budget", "regalloc/regfile"}
+	shared := []string{"isa", "mir", "mir/diag", "mir/llvmir", "mir/internal/syntax", "regalloc/budget", "regalloc/internal/regfile"}
 	all := imports(t)
 	require.NotEmpty(t, all["regalloc/check"])
 	for _, pkg := range append(shared, "regalloc/check") {

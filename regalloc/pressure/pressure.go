@@ -19,7 +19,7 @@ import (
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/live"
 	"github.com/mirra-project/mirra/regalloc/budget"
-	"github.com/mirra-project/mirra/regalloc/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 
 // Options say what is counted. The zero value gives the true peak.

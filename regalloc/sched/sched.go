@@ -16,8 +16,8 @@ import (
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
+	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 	"github.com/mirra-project/mirra/regalloc/pressure"
-	"github.com/mirra-project/mirra/regalloc/regfile"
 )
 
 // PreRA returns a clone of f, reordered to need fewer registers. No region's peak

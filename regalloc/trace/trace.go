@@ -7,8 +7,8 @@ import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/regalloc/code"
-	"github.com/mirra-project/mirra/regalloc/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 
 // A Function is the outcome for one function.

@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mirra-project/mirra/cmd/internal/compile"
+	"github.com/mirra-project/mirra/cmd/internal/driver"
 	"github.com/mirra-project/mirra/cmd/internal/llvm"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
@@ -34,7 +34,7 @@ type Request struct {
 	Inputs []string
 	Stdin  string // the input named "-"
 	// Options are for code generation. The jobs supply llc's flags.
-	Options compile.Options
+	Options driver.Options
 }
 
 // An Output is a file to write. "-" is standard output.
@@ -74,7 +74,7 @@ func Run(ctx context.Context, r Request) (outputs []Output, err error) {
 
 // Prepare returns the module that Run would allocate. The request must compile
 // one file for one target.
-func Prepare(ctx context.Context, r Request) (unit *compile.Unit, err error) {
+func Prepare(ctx context.Context, r Request) (unit *driver.Unit, err error) {
 	r.Flags = append(slices.Clip(r.Flags), "-S")
 	err = r.withJobs(ctx, func(b *build, jobs []job, _ string) error {
 		if len(jobs) != 1 || jobs[0].action() == "" {
@@ -83,7 +83,7 @@ func Prepare(ctx context.Context, r Request) (unit *compile.Unit, err error) {
 		j := jobs[0].redirect(b.hold)
 		in, err := b.toIR(ctx, j, true)
 		if err == nil {
-			unit, err = compile.Prepare(ctx, in, b.options(j))
+			unit, err = driver.Prepare(ctx, in, b.options(j))
 		}
 		return err
 	})
@@ -213,7 +213,7 @@ func (b *build) run(ctx context.Context, j job) (printed string, err error) {
 	} else if in, irErr := b.toIR(ctx, j, true); irErr != nil {
 		err = irErr
 	} else {
-		data, err = compile.Compile(ctx, in, b.options(j))
+		data, err = driver.Compile(ctx, in, b.options(j))
 	}
 	if err != nil {
 		return "", err
@@ -221,7 +221,7 @@ func (b *build) run(ctx context.Context, j job) (printed string, err error) {
 	return "", os.WriteFile(j.value("-o"), []byte(data), 0o600)
 }
 
-func (b *build) options(j job) compile.Options {
+func (b *build) options(j job) driver.Options {
 	opt := b.Options
 	if slices.Contains(j, "-w") {
 		opt.Warn = func(...*diag.Diagnostic) {}
@@ -243,7 +243,7 @@ func stem(j job) string {
 }
 
 // checkAGPRs rejects the AGPR builtin, strict or not, on a target without them.
-func checkAGPRs(cpu string, in compile.Input) error {
+func checkAGPRs(cpu string, in driver.Input) error {
 	target, known := isa.Lookup(cpu)
 	for _, h := range in.Hints {
 		if known && target.Regs[h.Bank] == 0 {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mirra-project/mirra/cmd/internal/compile"
+	"github.com/mirra-project/mirra/cmd/internal/driver"
 	"github.com/mirra-project/mirra/cmd/internal/files"
 	"github.com/mirra-project/mirra/cmd/internal/irhint"
 	"github.com/mirra-project/mirra/cmd/internal/llvm"
@@ -18,8 +18,8 @@ import (
 const trackLines = "-Rpass=^mirra$"
 
 // toIR parses and optimizes a job's source.
-func (b *build) toIR(ctx context.Context, j job, withLines bool) (compile.Input, error) {
-	in := compile.Input{Origin: b.source(j), Generated: true}
+func (b *build) toIR(ctx context.Context, j job, withLines bool) (driver.Input, error) {
+	in := driver.Input{Origin: b.source(j), Generated: true}
 	args := slices.DeleteFunc(j.without("-o")[2:], j.isOutputForm)
 	if withLines {
 		args = slices.Insert(args, 0, trackLines)
@@ -44,7 +44,7 @@ func (b *build) toIR(ctx context.Context, j job, withLines bool) (compile.Input,
 	}
 	in.Text = m.ForOptimizer()
 	out, err := b.optimize(ctx, j, in)
-	out.Refence = func(selected func(irhint.Hint) bool) (compile.Input, error) {
+	out.Refence = func(selected func(irhint.Hint) bool) (driver.Input, error) {
 		// A hint's readers show only once its value is out of memory.
 		plain := in
 		if plain.Text, err = b.tools.Run(ctx, llvm.Command{Tool: "opt", Stdin: in.Text, Origin: diag.Source{Name: in.Origin.Name},
@@ -59,7 +59,7 @@ func (b *build) toIR(ctx context.Context, j job, withLines bool) (compile.Input,
 	return out, err
 }
 
-func (b *build) optimize(ctx context.Context, j job, in compile.Input) (_ compile.Input, err error) {
+func (b *build) optimize(ctx context.Context, j job, in driver.Input) (_ driver.Input, err error) {
 	if in.Text, err = b.overIR(ctx, j, in.Text, "-emit-llvm", j.level()); err != nil {
 		return in, err
 	}
@@ -71,7 +71,7 @@ func (b *build) optimize(ctx context.Context, j job, in compile.Input) (_ compil
 
 // foldConstants optimizes a copy of the module to learn the register numbers
 // that come from constexpr functions, which clang leaves as calls.
-func (b *build) foldConstants(ctx context.Context, j job, in compile.Input, m *irhint.Module) error {
+func (b *build) foldConstants(ctx context.Context, j job, in driver.Input, m *irhint.Module) error {
 	scratch, _, err := in.FindHints(b.tools.Dir)
 	if err != nil {
 		return err

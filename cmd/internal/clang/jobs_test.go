@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/mirra-project/mirra/cmd/internal/compile"
+	"github.com/mirra-project/mirra/cmd/internal/driver"
 )
 
 func TestParseJobs(t *testing.T) {
@@ -26,7 +26,7 @@ func TestFlagsForLLC(t *testing.T) {
 }
 
 func TestTargetFlagsStandForEachOther(t *testing.T) {
-	hip := Request{Inputs: []string{"k.hip"}, Options: compile.Options{CPU: "gfx90a"}}
+	hip := Request{Inputs: []string{"k.hip"}, Options: driver.Options{CPU: "gfx90a"}}
 	assert.Equal(t, []string{"--cuda-device-only", "--offload-arch=gfx90a", "k.hip"}, hip.driverArgs())
 	openCL := Request{Flags: []string{"--offload-arch=gfx90a"}, Inputs: []string{"k.cl"}}
 	assert.Equal(t, []string{"--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a", "k.cl"}, openCL.driverArgs())

@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mirra-project/mirra/cmd/internal/clang"
-	"github.com/mirra-project/mirra/cmd/internal/compile"
+	"github.com/mirra-project/mirra/cmd/internal/driver"
 	"github.com/mirra-project/mirra/cmd/internal/llvm"
 )
 
@@ -22,12 +22,12 @@ func compileFlags() []cli.Flag {
 }
 
 // compileOptions reads compileFlags.
-func (s *session) compileOptions(ctx context.Context, c *cli.Command) compile.Options {
+func (s *session) compileOptions(ctx context.Context, c *cli.Command) driver.Options {
 	tools := &llvm.Tools{Dir: s.Dir, Stderr: s.Stderr}
 	if c.IsSet("llvm-bin") {
 		tools.Bin = s.path(c.String("llvm-bin"))
 	}
-	opt := compile.Options{Tools: tools, CPU: c.String("mcpu"), Triple: c.String("mtriple"), Warn: s.warn, Allocation: allocOptions(c)}
+	opt := driver.Options{Tools: tools, CPU: c.String("mcpu"), Triple: c.String("mtriple"), Warn: s.warn, Allocation: allocOptions(c)}
 	if c.Bool("save-temps") {
 		opt.Keep = func(name, text string) error { return s.write(ctx, name, emitText(text)) }
 	}
@@ -36,7 +36,7 @@ func (s *session) compileOptions(ctx context.Context, c *cli.Command) compile.Op
 
 // compileToMIR takes LLVM IR, bitcode, MLIR, HIP or OpenCL to the module that llc
 // or cc would allocate. c has compileFlags; foreign goes to llc or to clang.
-func (s *session) compileToMIR(ctx context.Context, c *cli.Command, input string, foreign []string) (*compile.Unit, error) {
+func (s *session) compileToMIR(ctx context.Context, c *cli.Command, input string, foreign []string) (*driver.Unit, error) {
 	tool, passed := "llc", foreign
 	if isClangInput(input) || isClangLanguage(foreign) {
 		tool = "cc"
@@ -60,11 +60,11 @@ func (s *session) compileToMIR(ctx context.Context, c *cli.Command, input string
 	if err != nil {
 		return nil, err
 	}
-	in, err := compile.Read(ctx, opt.Tools, src, "")
+	in, err := driver.Read(ctx, opt.Tools, src, "")
 	if err != nil {
 		return nil, err
 	}
-	return compile.Prepare(ctx, in, opt)
+	return driver.Prepare(ctx, in, opt)
 }
 
 // needsCompiling reports whether a file's name says that it comes before MIR.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/mirra-project/mirra/cmd/internal/compile"
+	"github.com/mirra-project/mirra/cmd/internal/driver"
 )
 
 func (s *session) llcCommand() *cli.Command {
@@ -24,7 +24,7 @@ func (s *session) llcCommand() *cli.Command {
 			"mirra llc -mcpu=gfx90a -run-pass=amdgpu-sched-gpr kernel.mir -o -"),
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "o", Usage: "write to `FILE`", DefaultText: "IN.s or IN.o; standard output for standard input", TakesFile: true},
-			&cli.StringFlag{Name: "x", Usage: "read the input as `LANGUAGE`: ir, mir or mlir", DefaultText: "by its extension", Validator: oneOf(compile.Languages()...)},
+			&cli.StringFlag{Name: "x", Usage: "read the input as `LANGUAGE`: ir, mir or mlir", DefaultText: "by its extension", Validator: oneOf(driver.Languages()...)},
 			&cli.StringFlag{Name: "filetype", Value: "asm", Usage: "write `TYPE`: asm, obj or null", Validator: oneOf("asm", "obj", "null")},
 			&cli.BoolFlag{Name: "emit-llvm", Usage: "write the input as LLVM IR with the hint intrinsics", HideDefault: true},
 			&cli.StringSliceFlag{Name: "run-pass", Usage: "run only `PASS`es of mirra's, separated by commas"},
@@ -79,14 +79,14 @@ func (s *session) llc(ctx context.Context, c *cli.Command, foreign []string) err
 	if err != nil {
 		return err
 	}
-	in, err := compile.Read(ctx, opt.Tools, src, c.String("x"))
+	in, err := driver.Read(ctx, opt.Tools, src, c.String("x"))
 	if err != nil {
 		return err
 	}
 	var out string
 	switch {
 	case !c.Bool("emit-llvm"):
-		out, err = compile.Compile(ctx, in, opt)
+		out, err = driver.Compile(ctx, in, opt)
 	case in.IsMIR:
 		err = usagef("-emit-llvm takes IR or MLIR, not MIR")
 	default:
@@ -98,7 +98,7 @@ func (s *session) llc(ctx context.Context, c *cli.Command, foreign []string) err
 	return s.write(ctx, output, emitText(out))
 }
 
-func (s *session) llcOptions(ctx context.Context, c *cli.Command, foreign []string, input string) (opt compile.Options, err error) {
+func (s *session) llcOptions(ctx context.Context, c *cli.Command, foreign []string, input string) (opt driver.Options, err error) {
 	for _, arg := range foreign {
 		switch name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "="); name {
 		case "regalloc", "sgpr-regalloc", "vgpr-regalloc", "wwm-regalloc", "optimize-regalloc", "enable-new-pm", "passes":

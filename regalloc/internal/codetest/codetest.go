@@ -12,8 +12,8 @@ import (
 	"github.com/mirra-project/mirra/mir/cfg"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
-	"github.com/mirra-project/mirra/regalloc/code"
-	"github.com/mirra-project/mirra/regalloc/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 
 // Vector returns the analyzed vector Code of a gfx1250 function with this body.

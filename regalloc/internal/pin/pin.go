@@ -1,0 +1,176 @@
+// Package pin fixes hinted values in their registers before anything else is
+// placed, and says why when it cannot.
+package pin
+
+import (
+	"slices"
+
+	"github.com/mirra-project/mirra/hints"
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/trace"
+)
+
+// A Request is the hints of one function.
+type Request struct {
+	Pins []hints.Pin
+	// Withheld marks advisory hints that are known to cause a spill.
+	Withheld []bool
+	Copies   *hints.Copies
+	// Line gives the line number to show for an instruction.
+	Line func(*mir.Instr) int
+}
+
+type pinner struct {
+	Request
+	c      *code.Code
+	merger *coalesce.Merger
+	values []code.ID       // of each pin in this Code
+	pinOf  map[code.ID]int // the reverse
+}
+
+// Place pins the hints that concern c, strict ones first, and writes their
+// verdicts. Strict hints need no search: each has one place, so they all hold
+// unless two of them, or one and the input, want a register at the same time.
+func Place(c *code.Code, merger *coalesce.Merger, req Request, verdicts []trace.Verdict) {
+	p := &pinner{Request: req, c: c, merger: merger, values: make([]code.ID, len(req.Pins)), pinOf: map[code.ID]int{}}
+	markers := Markers(c, req.Pins)
+	for i, step := range markers {
+		if step != nil {
+			p.values[i] = c.Refs[step.Lo].Value
+			p.pinOf[p.values[i]] = i
+		}
+	}
+	for _, strict := range [...]bool{true, false} {
+		var failed []int
+		for i, pin := range req.Pins {
+			if markers[i] == nil || pin.Strict != strict {
+				continue
+			}
+			verdicts[i] = trace.Verdict{Hint: pin.Hint, Status: trace.Placed}
+			if !p.works(i, pin.Register) || req.Withheld[i] {
+				failed = append(failed, i)
+				continue
+			}
+			merger.Pin(p.values[i], pin.Bank.Unit(pin.Register))
+			p.guard(i, markers[i])
+		}
+		for _, i := range failed { // last, so that what is offered instead really is free
+			p.explain(i, &verdicts[i])
+		}
+	}
+	p.pinUndefinedReads()
+}
+
+// pinUndefinedReads makes an operand name the hinted register even if the lanes
+// that it reads hold nothing. Liveness has made each such read a value apart.
+func (p *pinner) pinUndefinedReads() {
+	homes := make(map[mir.VReg]isa.Unit, len(p.pinOf))
+	for id := range p.pinOf {
+		if unit, pinned := p.merger.PinnedAt(id); pinned {
+			homes[p.c.Values[id].Reg] = unit
+		}
+	}
+	for i := 1; i < len(p.c.Values); i++ {
+		if home, ok := homes[p.c.Values[i].Reg]; ok {
+			pinIfFree(p.c, p.merger, code.ID(i), home+isa.Unit(p.c.Values[i].RegLane))
+		}
+	}
+}
+
+func pinIfFree(c *code.Code, merger *coalesce.Merger, id code.ID, base isa.Unit) {
+	if _, pinned := merger.PinnedAt(id); pinned || c.Values[id].Role != code.Ordinary || !c.Fits(&c.Values[id], base) {
+		return
+	}
+	never := func(code.Slot, code.Lane, code.Lane) bool { return false }
+	if _, blocked := merger.Obstacle(id, base, never); !blocked {
+		merger.Pin(id, base)
+	}
+}
+
+// Markers returns the step that follows each pin, or nil if it is not in c.
+func Markers(c *code.Code, pins []hints.Pin) []*code.Step {
+	index := make(map[*mir.Instr]int, len(pins))
+	for i, pin := range pins {
+		index[pin.Marker] = i
+	}
+	steps := make([]*code.Step, len(pins))
+	for s := range c.Steps {
+		if step := &c.Steps[s]; step.Hi > step.Lo && !step.Added && (step.Kind == code.Marker || step.Kind == code.Instr) {
+			if in := c.Func.Blocks[step.Block].Instrs[step.At]; in.Op == hints.Keep {
+				if i, ok := index[in]; ok {
+					steps[i] = step
+				}
+			}
+		}
+	}
+	return steps
+}
+
+// works reports whether pin i could hold at a register number.
+func (p *pinner) works(i, register int) bool {
+	pin, v := &p.Pins[i], &p.c.Values[p.values[i]]
+	if register < 0 || register+pin.Width > p.c.Func.Target.Regs[pin.Bank] || v.Role != code.Ordinary || !p.c.Fits(v, pin.Bank.Unit(register)) {
+		return false
+	}
+	_, blocked := p.obstacle(i, register)
+	return !blocked
+}
+
+func (p *pinner) obstacle(i, register int) (coalesce.Obstacle, bool) {
+	return p.merger.Obstacle(p.values[i], p.Pins[i].Bank.Unit(register), func(at code.Slot, a, b code.Lane) bool {
+		step := &p.c.Steps[at.Step()]
+		return at == code.Write(at.Step()) && p.Copies.Equal(int(step.Block), int(step.At), p.inputLane(a), p.inputLane(b))
+	})
+}
+
+// inputLane returns what the function's text calls a lane.
+func (p *pinner) inputLane(l code.Lane) hints.Lane {
+	if l.Value == code.Fixed {
+		return hints.Lane{Reg: hints.Physical, N: int(l.Lane)}
+	}
+	v := &p.c.Values[l.Value]
+	return hints.Lane{Reg: v.Reg, N: int(v.RegLane + l.Lane)}
+}
+
+// guard makes a pin's marker a KILL in the output if only copies touch the
+// value. Otherwise llc would delete a copy into the register and straight back.
+func (p *pinner) guard(i int, marker *code.Step) {
+	v := &p.c.Values[p.values[i]]
+	if len(v.Segs) > 0 && !slices.ContainsFunc(v.Refs, func(ref int32) bool {
+		r := &p.c.Refs[ref]
+		if step := &p.c.Steps[r.Slot.Step()]; step.Kind != code.Copy || r.Is(code.Def) {
+			return step.Kind == code.Instr && !r.Is(code.Def)
+		}
+		return !p.c.Refs[r.Partner].Is(code.Named)
+	}) {
+		marker.Kind = code.Instr
+	}
+}
+
+// Attach pins, where it can, the values of other virtual registers that hints
+// were attached to. It serves the patch's rules, which ignore offsets and banks.
+func Attach(c *code.Code, merger *coalesce.Merger, attached []hints.Attachment) {
+	wanted := make(map[mir.VReg]int, len(attached))
+	for _, a := range attached {
+		if a.Via != nil {
+			wanted[a.Reg] = a.Hint.Register
+		}
+	}
+	for i := 1; i < len(c.Values); i++ {
+		v := &c.Values[i]
+		n, ok := wanted[v.Reg]
+		if n += int(v.RegLane); ok && n >= 0 && n < c.Func.Target.Regs[v.Rule.Banks.First()] {
+			pinIfFree(c, merger, code.ID(i), v.Rule.Banks.First().Unit(n))
+		}
+	}
+}
+
+// Assigned returns the registers that hold a pin's value at its marker, once c
+// is allocated.
+func Assigned(c *code.Code, marker *code.Step) isa.Reg {
+	r := &c.Refs[marker.Lo]
+	return isa.Reg{Base: c.HomeOf(r).Unit, Width: r.Width}
+}
