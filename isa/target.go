@@ -32,6 +32,13 @@ type Target struct {
 	AlignedTuples bool          // vector tuples start at even registers
 	HasSwap       bool          // V_SWAP_B32 exists
 
+	Generation        int  // 6 for gfx6, up to 12
+	ScratchDescriptor bool // scratch is reached through a buffer descriptor in four SGPRs
+	DualIssue         bool // two vector operations can issue as one v_dual
+	WideMove          bool // V_MOV_B64 or V_PK_MOV_B32 copies an aligned VGPR pair at once
+	AGPRMemory        bool // loads and stores can name AGPRs
+	HighVGPRs         bool // VGPRs above v255 exist, and take an s_set_vgpr_msb to reach
+
 	ScalarFile     int // SGPRs that the waves on a SIMD share; 0 if each has its own
 	ScalarGranule  int // a wave takes a multiple of this many
 	ScalarsPerWave int // the most that it can take, special ones included
@@ -54,30 +61,35 @@ var targets = []*Target{
 		Name: "gfx90a", WaveSize: 64, MaxWaves: 8, VectorFile: 512, VectorGranule: 8, LDSBytes: 65536,
 		ScalarFile: 800, ScalarGranule: 16, ScalarsPerWave: 112, SpecialSGPRs: SpecialSGPRs{2, 4, 6}, scalarSteps: []int{100},
 		Regs: [NumBanks]int{102, 256, 256}, Unified: true, AlignedTuples: true, HasSwap: true,
+		Generation: 9, ScratchDescriptor: true, WideMove: true, AGPRMemory: true,
 		opcodes: table[Opcode]{text: gfx90aText},
 	},
 	{
 		Name: "gfx1250", WaveSize: 32, MaxWaves: 16, VectorFile: 1024, VectorGranule: 16, LDSBytes: 327680,
 		ScalarsPerWave: 108, SpecialSGPRs: SpecialSGPRs{2, 2, 2},
 		Regs: [NumBanks]int{106, 1024, 0}, AlignedTuples: true, HasSwap: true,
+		Generation: 12, DualIssue: true, WideMove: true, HighVGPRs: true,
 		opcodes: table[Opcode]{text: gfx1250Text},
 	},
 	{
 		Name: "gfx942", WaveSize: 64, MaxWaves: 8, VectorFile: 512, VectorGranule: 8, LDSBytes: 65536,
 		ScalarFile: 800, ScalarGranule: 16, ScalarsPerWave: 112, SpecialSGPRs: SpecialSGPRs{6, 6, 6}, scalarSteps: []int{100},
 		Regs: [NumBanks]int{102, 256, 256}, Unified: true, AlignedTuples: true, HasSwap: true,
+		Generation: 9, WideMove: true, AGPRMemory: true,
 		opcodes: table[Opcode]{text: gfx942Text},
 	},
 	{
 		Name: "gfx950", WaveSize: 64, MaxWaves: 8, VectorFile: 512, VectorGranule: 8, LDSBytes: 163840,
 		ScalarFile: 800, ScalarGranule: 16, ScalarsPerWave: 112, SpecialSGPRs: SpecialSGPRs{6, 6, 6}, scalarSteps: []int{100},
 		Regs: [NumBanks]int{102, 256, 256}, Unified: true, AlignedTuples: true, HasSwap: true,
+		Generation: 9, WideMove: true, AGPRMemory: true,
 		opcodes: table[Opcode]{text: gfx950Text},
 	},
 	{
 		Name: "tahiti", WaveSize: 64, MaxWaves: 10, VectorFile: 256, VectorGranule: 4, LDSBytes: 32768,
 		ScalarFile: 512, ScalarGranule: 8, ScalarsPerWave: 104, SpecialSGPRs: SpecialSGPRs{2, 2, 2}, scalarSteps: []int{48, 56, 64, 72, 80},
-		Regs:    [NumBanks]int{104, 256, 0},
+		Regs:       [NumBanks]int{104, 256, 0},
+		Generation: 6, ScratchDescriptor: true,
 		opcodes: table[Opcode]{text: tahitiText},
 	},
 }
