@@ -165,20 +165,49 @@ type SubReg struct {
 	Half          Half
 }
 
-// ParseSubReg reads an index such as sub1, sub2_sub3 or sub1_hi16.
+// ParseSubReg reads an index such as sub1, sub2_sub3 or sub1_hi16, or one that
+// lists every half: sub1_lo16_sub1_hi16_sub2_lo16_...
 func ParseSubReg(name string) (SubReg, bool) {
-	name, half := cutHalf(name)
-	if name == "" {
+	whole, half := cutHalf(name)
+	if whole == "" {
 		return SubReg{Width: 1, Half: half}, half != Whole
 	}
-	first, count, ok := parseRun(name, "sub")
+	if half == Hi16 && strings.Contains(whole, "lo16") {
+		return parseHalves(name)
+	}
+	first, count, ok := parseRun(whole, "sub")
 	ok = ok && first+count <= MaxWidth && (half == Whole || count == 1)
 	return SubReg{Offset: uint8(first), Width: uint8(count), Half: half}, ok
 }
 
+// parseHalves reads an index that lists every half.
+func parseHalves(name string) (SubReg, bool) {
+	firstDword, _, _ := strings.Cut(name, "_")
+	first, _, _ := parseRun(firstDword, "sub") // the halves of sub0 have no prefix
+	count := strings.Count(name, "hi16")
+	if first+count > MaxWidth {
+		return SubReg{}, false
+	}
+	s := SubReg{Offset: uint8(first), Width: uint8(count)}
+	return s, name == s.halves()
+}
+
+// halves lists both halves of each dword of s.
+func (s SubReg) halves() string {
+	var names []string
+	for dword := s.Offset; dword < s.Offset+s.Width; dword++ {
+		names = append(names, SubReg{dword, 1, Lo16}.String(), SubReg{dword, 1, Hi16}.String())
+	}
+	return strings.Join(names, "_")
+}
+
+// String spells s as LLVM does.
 func (s SubReg) String() string {
-	if s.Half != Whole && s.Offset == 0 {
+	switch {
+	case s.Half != Whole && s.Offset == 0:
 		return s.Half.suffix()[1:]
+	case s.Width == 7 || 9 <= s.Width && s.Width <= 12:
+		return s.halves() // LLVM has no shorter names for these widths
 	}
 	return string(appendRun(nil, "sub", int(s.Offset), int(s.Width))) + s.Half.suffix()
 }
