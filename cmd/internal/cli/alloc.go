@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"io"
 
 	"github.com/urfave/cli/v3"
 
@@ -57,8 +56,5 @@ func (s *session) allocateTo(ctx context.Context, output string, m *mir.Module, 
 		return err
 	}
 	defer opt.Timings.Start("write")()
-	return s.write(ctx, output, func(w io.Writer) error {
-		_, err := m.WriteTo(w)
-		return err
-	})
+	return s.write(ctx, output, emitModule(m))
 }

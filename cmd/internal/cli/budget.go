@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/mirra-project/mirra/cmd/internal/fixture"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
@@ -35,7 +37,7 @@ func (s *session) budgetCommand() *cli.Command {
 
 // A budgetInput is an IR or a MIR file, reduced to what budgets need.
 type budgetInput struct {
-	file      io.WriterTo
+	file      fmt.Stringer
 	ir        *llvmir.Module
 	funcs     []*mir.Func // of IR, only Name, Target and IR are set
 	usesAGPRs map[*llvmir.Func]bool
@@ -79,8 +81,7 @@ func (s *session) runBudget(ctx context.Context, c *cli.Command) error {
 	}
 	return s.write(ctx, c.String("o"), func(w io.Writer) error {
 		if format == "ir" {
-			_, err := in.file.WriteTo(w)
-			return err
+			return emitText(fixture.DropHiddenComments(in.file.String()))(w)
 		}
 		return writeReports(w, format, reports)
 	})
@@ -95,7 +96,7 @@ func readBudgetInput(src diag.Source, opt mir.Options) (in budgetInput, err erro
 		return strings.HasPrefix(src.Text, start) || strings.Contains(src.Text, "\n"+start)
 	}
 	if ext := filepath.Ext(src.Name); ext == ".mir" || ext != ".ll" && (hasLine("---") || hasLine("body: ")) {
-		m, err := mir.Parse(src, opt)
+		m, err := mir.Parse(withoutChecks(src, "mir"), opt)
 		if err != nil {
 			return in, err
 		}
@@ -105,6 +106,7 @@ func readBudgetInput(src diag.Source, opt mir.Options) (in budgetInput, err erro
 		}
 		return in, nil
 	}
+	src = withoutChecks(src, "ir")
 	if in.ir, err = llvmir.Parse(src, 0, len(src.Text)); err != nil {
 		return in, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mirra-project/mirra/cmd/internal/files"
+	"github.com/mirra-project/mirra/cmd/internal/fixture"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 )
@@ -38,11 +39,28 @@ func (s *session) readModule(c *cli.Command, name string) (*mir.Module, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseModule(c, src)
+}
+
+func parseModule(c *cli.Command, src diag.Source) (*mir.Module, error) {
+	name := src.Name
+	src.Text = fixture.HideComments(src.Text, true)
 	m, err := mir.Parse(src, targetOptions(c))
 	if err != nil && needsCompiling(name) {
 		return nil, diag.Errorf(diag.Pos{File: name}, "%s reads MIR, which this is not; mirra llc and mirra cc compile such a file, and their -save-temps keeps its MIR", c.Name)
 	}
 	return m, err
+}
+
+// emitModule returns what prints m, less the lines of a fixture's comments.
+func emitModule(m *mir.Module) func(io.Writer) error {
+	if fixture.HasHiddenComments(m.Source.Text) {
+		return emitText(fixture.DropHiddenComments(m.String()))
+	}
+	return func(w io.Writer) error {
+		_, err := m.WriteTo(w)
+		return err
+	}
 }
 
 // outputFlag is -o, whose value goes to write.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,6 +12,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mirra-project/mirra/cmd/internal/driver"
+	"github.com/mirra-project/mirra/cmd/internal/fixture"
+	"github.com/mirra-project/mirra/mir/diag"
 )
 
 func (s *session) llcCommand() *cli.Command {
@@ -79,7 +82,7 @@ func (s *session) llc(ctx context.Context, c *cli.Command, foreign []string) err
 	if err != nil {
 		return err
 	}
-	in, err := driver.Read(ctx, opt.Tools, src, c.String("x"))
+	in, err := driver.Read(ctx, opt.Tools, withoutChecks(src, c.String("x")), c.String("x"))
 	if err != nil {
 		return err
 	}
@@ -95,7 +98,20 @@ func (s *session) llc(ctx context.Context, c *cli.Command, foreign []string) err
 	if err != nil {
 		return err
 	}
+	if fixture.HasHiddenComments(in.Text) && (c.Bool("emit-llvm") || opt.Stop != "") {
+		out = fixture.DropHiddenComments(out)
+	}
 	return s.write(ctx, output, emitText(out))
+}
+
+// withoutChecks hides the comments of IR or MIR that is a fixture. language is -x.
+func withoutChecks(src diag.Source, language string) diag.Source {
+	language = cmp.Or(language, strings.TrimPrefix(filepath.Ext(src.Name), "."))
+	isBitcode := strings.ContainsRune(src.Text, 0)
+	if language != "mlir" && !isBitcode {
+		src.Text = fixture.HideComments(src.Text, language == "mir")
+	}
+	return src
 }
 
 func (s *session) llcOptions(ctx context.Context, c *cli.Command, foreign []string, input string) (opt driver.Options, err error) {

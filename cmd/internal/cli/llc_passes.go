@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/mirra-project/mirra/cmd/internal/fixture"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/pipeline"
@@ -84,7 +84,7 @@ func (s *session) runPasses(ctx context.Context, c *cli.Command, input, output s
 			return usagef("-run-pass takes %s, not %q%s", strings.Join(list, ", "), name, diag.Suggest(name, list))
 		}
 	}
-	m, err := s.readModule(c, input)
+	m, err := s.readForPasses(c, input, names)
 	if err != nil {
 		return err
 	}
@@ -93,41 +93,21 @@ func (s *session) runPasses(ctx context.Context, c *cli.Command, input, output s
 			return err
 		}
 	}
-	return s.write(ctx, output, func(w io.Writer) error {
-		if c.String("filetype") == "null" {
-			return nil
-		}
-		if !slices.ContainsFunc(names, func(name string) bool { return name != "none" }) || !hasDirectives(m.Source.Text) {
-			_, err := m.WriteTo(w)
-			return err
-		}
-		// llc prints no comments, and a CHECK line in the output would match itself.
-		for line := range strings.Lines(m.String()) {
-			if !isDirective(line) {
-				if _, err := io.WriteString(w, line); err != nil {
-					return err
-				}
-			}
-		}
+	if c.String("filetype") == "null" {
 		return nil
-	})
+	}
+	return s.write(ctx, output, emitModule(m))
 }
 
-func hasDirectives(text string) bool {
-	for line := range strings.Lines(text) {
-		if isDirective(line) {
-			return true
-		}
+// readForPasses parses the input of -run-pass. The pass "none" gives back every
+// byte, comments too, unless the file is a fixture that tests that very pass.
+func (s *session) readForPasses(c *cli.Command, input string, passes []string) (*mir.Module, error) {
+	src, err := s.read(input)
+	if err != nil {
+		return nil, err
 	}
-	return false
-}
-
-// isDirective recognises a comment such as "# RUN: llc" or "; GFX9-NEXT: S_ENDPGM".
-func isDirective(line string) bool {
-	line = strings.TrimLeft(line, " \t")
-	if line == "" || line[0] != '#' && line[0] != ';' {
-		return false
+	if slices.Equal(passes, []string{"none"}) && !fixture.RunsWith(src.Text, "none") {
+		return mir.Parse(src, targetOptions(c))
 	}
-	word, _, ok := strings.Cut(strings.TrimLeft(line, "#; \t"), ":")
-	return ok && word != "" && 'A' <= word[0] && word[0] <= 'Z' && !strings.ContainsAny(word, " \t")
+	return parseModule(c, src)
 }

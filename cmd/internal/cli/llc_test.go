@@ -111,7 +111,6 @@ func TestRunPass(t *testing.T) {
 	assert.Equal(t, hintedMIR, pass("none"))
 	lowered := pass("amdgpu-sched-gpr")
 	assert.Contains(t, lowered, "%1:vgpr_32 = COPY %0\n")
-	assert.Contains(t, lowered, "# An ordinary comment.")
 	assert.NotContains(t, lowered, "V_SCHEDULE", "CHECK lines would match themselves")
 	assert.Contains(t, pass("amdgpu-sched-gpr", "-print-hints"), "; hint: %1 v42")
 	assert.Contains(t, pass("machine-scheduler,greedy,postmisched"), "V_NOT_B32_e32 $vgpr42")

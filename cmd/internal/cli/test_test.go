@@ -97,7 +97,7 @@ func TestFixtureOutcomes(t *testing.T) {
 		{good + " 'open", "FAIL", "a.mir:1:8: error: reached EOF"},
 		{good + " | FileCheck %s\n# CHECK: \x1b[2J", "FAIL", ""},
 	} {
-		for _, newline := range []string{"\n", "\r\n"} {
+		for _, newline := range []string{"\n", "\r\n", "\r"} {
 			text := strings.ReplaceAll(c.header, "LLC", fixtureLLC) + "\n" + fixtureBody
 			status, out := newSuite(t, map[string]string{"a.mir": "\ufeff" + strings.ReplaceAll(text, "\n", newline)}).test("-v", "a.mir")
 			assert.True(t, strings.HasPrefix(out, c.status+": a.mir"), "%s\n%s", c.header, out)

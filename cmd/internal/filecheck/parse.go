@@ -152,17 +152,24 @@ func sortPrefixes(prefixes []string) ([]string, error) {
 	return prefixes, nil
 }
 
-// IsDirective reports whether line holds a directive with one of the prefixes,
-// and returns the text before it.
-func IsDirective(line string, prefixes []string) (before string, ok bool) {
+// A Line is the text around one directive.
+type Line struct {
+	Before         string
+	Prefix, Suffix string // such as GCN and -NEXT
+	Pattern        string
+}
+
+// ParseLine reads a line that holds a directive with one of the prefixes.
+func ParseLine(line string, prefixes []string) (Line, bool) {
 	comments := []string{"COM", "RUN"}
 	all := slices.Concat(prefixes, comments)
 	slices.SortStableFunc(all, func(a, b string) int { return len(b) - len(a) })
-	d, _, rest, _ := findDirective(line, all, comments)
+	d, prefix, rest, _ := findDirective(line, all, comments)
 	if d == nil {
-		return "", false
+		return Line{}, false
 	}
-	return line[:len(line)-len(rest)-len(d.name)-1], true
+	before := line[:len(line)-len(rest)-len(d.name)-len(":")]
+	return Line{Before: before, Prefix: prefix, Suffix: suffixes[d.kind], Pattern: strings.TrimSpace(rest)}, true
 }
 
 // findDirective returns the first directive on a line, its prefix, and the text
