@@ -22,6 +22,7 @@ type Tools struct {
 
 	paths  map[string]string
 	warned map[string]bool
+	spares []spare
 }
 
 // Find returns the path of a program such as "llc": llc-22, or an llc that says

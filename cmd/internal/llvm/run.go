@@ -81,7 +81,15 @@ func (t *Tools) Start(ctx context.Context, c Command) (*Process, error) {
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
+	if p := t.takeSpare(path, c); p != nil {
+		return p, nil
+	}
+	return t.spawn(ctx, path, c)
+}
+
+func (t *Tools) spawn(ctx context.Context, path string, c Command, extra ...*os.File) (_ *Process, err error) {
 	p := &Process{command: c, cmd: exec.CommandContext(ctx, path, c.Args...)}
+	p.cmd.ExtraFiles = extra
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.Dir, &p.stdout, &p.stderr
 	p.cmd.Env = slices.Concat(defaultEnv, os.Environ(), c.Env) // the last value of a name counts
 	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
