@@ -25,6 +25,10 @@ type Pos struct {
 	File      string
 	Line, Col int
 	Source    string // the text of the line, if known
+
+	// For a place in code that was inlined: Caller is the call of the function that
+	// holds it, and Callee the place meant inside a function that it calls.
+	Caller, Callee *Pos
 }
 
 func (p Pos) String() string {
@@ -70,6 +74,12 @@ func (d *Diagnostic) Error() string {
 	b.WriteString(d.Severity.String() + ": " + d.Text)
 	if d.Pos.Source != "" {
 		b.WriteString("\n" + excerpt(d.Pos.Source, d.Pos.Col))
+	}
+	if inner := d.Pos.Callee; inner != nil && d.Severity != Note {
+		b.WriteString("\n" + (&Diagnostic{Severity: Note, Pos: *inner, Text: "inlined from here"}).Error())
+	}
+	if outer := d.Pos.Caller; outer != nil {
+		b.WriteString("\n" + (&Diagnostic{Severity: Note, Pos: *outer, Text: "called from here"}).Error())
 	}
 	for _, n := range d.Notes {
 		b.WriteString("\n" + n.Error())

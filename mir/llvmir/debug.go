@@ -9,6 +9,7 @@ import (
 type Location struct {
 	Directory, File string
 	Line, Col       int
+	Node            string // its metadata, as "!7" or spelt out
 }
 
 // maxInlining ends the walk along a chain of nodes that is a cycle.
@@ -30,7 +31,7 @@ func (m *Module) Locations(ref string) []Location {
 		if names["filename"] == "" {
 			break
 		}
-		at := Location{Directory: names["directory"], File: names["filename"]}
+		at := Location{Directory: names["directory"], File: names["filename"], Node: ref}
 		at.Line, _ = strconv.Atoi(node["line"])
 		at.Col, _ = strconv.Atoi(node["column"])
 		chain, ref = append(chain, at), node["inlinedAt"]

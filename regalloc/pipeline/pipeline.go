@@ -36,6 +36,9 @@ type Options struct {
 	PrintHints bool
 	// Locate, if set, replaces the position of an instruction in every message.
 	Locate func(*mir.Func, *mir.Instr) diag.Pos
+	// Name, if set, gives messages a name for the value that an instruction writes,
+	// such as a variable of the source. For "" they use its register's.
+	Name func(*mir.Func, *mir.Instr) string
 	// Timings, if set, gathers the time that each pass takes.
 	Timings *Timings
 }

@@ -72,6 +72,9 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 		j.enter("hints")
 		p.work, p.request.Pins = hints.Isolate(p.work, found)
 		p.request.Line = func(in *mir.Instr) int { return j.locate(in).Line }
+		if j.opt.Name != nil {
+			p.request.Name = func(in *mir.Instr) string { return j.opt.Name(j.f, in) }
+		}
 	}
 	j.enter("liveness")
 	if p.isCoalesced() {

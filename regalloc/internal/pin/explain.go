@@ -42,6 +42,11 @@ func (p *pinner) explain(i int, verdict *trace.Verdict) {
 
 // name returns what the input calls a pin's value.
 func (p *pinner) name(i int) string {
+	if p.Name != nil {
+		if name := p.Name(p.Pins[i].Instr); name != "" {
+			return name
+		}
+	}
 	result := &p.Pins[i].Instr.Ops[0]
 	if result.Kind == mir.Physical {
 		return result.Phys.MIR()

@@ -21,6 +21,8 @@ type Request struct {
 	Copies   *hints.Copies
 	// Line gives the line number to show for an instruction.
 	Line func(*mir.Instr) int
+	// Name, if set, gives the name to show for a hint's value, or "".
+	Name func(*mir.Instr) string
 }
 
 type pinner struct {
