@@ -6,6 +6,7 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/mir/internal/syntax"
 )
 
 // A bodyParser reads the blocks of one function, line by line.
@@ -63,13 +64,13 @@ func (p *bodyParser) parseLine(next int) error {
 	}
 	code := p.text[column:]
 	switch {
-	case code == "" || code[0] == ';' || code[0] == '#' && column <= p.f.header.indent:
+	case code == "" || code[0] == ';' || code[0] == '/' && isBlank(syntax.WithoutComments(code)) || code[0] == '#' && column <= p.f.header.indent:
 		return nil // kept with the head, the tail or the next instruction
 	case code[0] == 'b' && strings.HasPrefix(code, "bb."):
 		return p.startBlock(column, next)
 	case p.block == nil:
 		return p.errorf(column, "expected a block label such as \"bb.0:\" before the first instruction")
-	case code[0] == 's' && strings.HasPrefix(code, "successors:"), code[0] == 'l' && strings.HasPrefix(code, "liveins:"):
+	case strings.HasPrefix(code, "successors"), strings.HasPrefix(code, "liveins"):
 		if len(p.all) > p.first {
 			return p.errorf(column, "successors and liveins must come before the block's instructions")
 		}
@@ -99,6 +100,8 @@ func (p *bodyParser) parseLine(next int) error {
 	return nil
 }
 
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
 // keepSkippedLines files the comments and blank lines above the current one.
 func (p *bodyParser) keepSkippedLines() {
 	skipped := p.f.source.Text[p.codeEnd:p.offset]
@@ -121,7 +124,7 @@ func (p *bodyParser) startBlock(column, next int) error {
 	if err := p.endBlock(); err != nil {
 		return err
 	}
-	label := p.text[column+len("bb."):]
+	label := syntax.WithoutComments(p.text[column+len("bb."):])
 	number, digits := cutNumber(label)
 	if digits == 0 || number > MaxNumber {
 		return p.errorf(column+len("bb."), "expected a block number from 0 to %d", MaxNumber)
@@ -129,7 +132,7 @@ func (p *bodyParser) startBlock(column, next int) error {
 	if !strings.Contains(label, ":") {
 		return p.errorf(len(p.text), "expected ':' after the block label")
 	}
-	if code, _, _ := strings.Cut(label, ";"); !strings.HasSuffix(strings.TrimSpace(code), ":") && !strings.Contains(code, `"`) {
+	if !strings.HasSuffix(strings.TrimSpace(label), ":") {
 		return p.errorf(column, "expected the end of the line after the block label")
 	}
 	if p.numbers[number] != nil {
@@ -161,13 +164,16 @@ func (p *bodyParser) endBlock() error {
 
 // parseList reads a "successors:" or "liveins:" line.
 func (p *bodyParser) parseList(column int) error {
-	code, _, _ := strings.Cut(p.text, ";")
+	code := syntax.WithoutComments(p.text)
 	at := strings.IndexByte(code, ':') + 1
+	if name := strings.TrimSpace(code[:max(at-1, 0)]); name != "successors" && name != "liveins" {
+		return p.errorf(column, `expected "successors:" or "liveins:"`)
+	}
 	isSuccessors := code[column] == 's'
 	if _, ok := p.listed[p.block]; isSuccessors && !ok {
 		p.listed[p.block] = nil
 	}
-	if strings.TrimSpace(code[at:]) == "" {
+	if isBlank(code[at:]) {
 		return nil
 	}
 	for item := range strings.SplitSeq(code[at:], ",") {
@@ -182,7 +188,7 @@ func (p *bodyParser) parseList(column int) error {
 			continue
 		}
 		name, _, _ := strings.Cut(item, ":") // a lane mask may follow
-		reg, ok := isa.ParseReg(strings.TrimPrefix(name, "$"))
+		reg, ok := isa.ParseReg(strings.TrimPrefix(strings.TrimSpace(name), "$"))
 		if !ok || name[0] != '$' {
 			return p.errorf(column, "expected a physical register")
 		}

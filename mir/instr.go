@@ -151,13 +151,13 @@ func (in *Instr) RegMask() *isa.UnitSet {
 }
 
 func parseRegMask(text string) (*isa.UnitSet, bool) {
-	list, custom := strings.CutPrefix(text, "CustomRegMask(")
+	list, custom := strings.CutPrefix(text, "CustomRegMask")
 	if !custom {
 		mask := isa.LookupRegMask(text)
 		return mask, mask != nil
 	}
 	mask := new(isa.UnitSet)
-	for _, name := range strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(",$) ", r) }) {
+	for _, name := range strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(",$() \t", r) }) {
 		if r, ok := isa.ParseReg(name); ok && r.Half == isa.Whole {
 			mask.AddReg(r)
 		}

@@ -2,7 +2,6 @@ package mir
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -63,8 +62,8 @@ func (p *instrParser) comment(text string, line int) *Instr {
 
 // parse reads p.text, and reports whether it opens a bundle.
 func (p *instrParser) parse() (in *Instr, opensBundle bool, err error) {
-	plan, err := p.syntax.Parse(p.text)
-	if bad, ok := errors.AsType[*syntax.Error](err); ok {
+	plan, bad := p.syntax.Parse(p.text)
+	if bad != nil {
 		return nil, false, cmp.Or(p.unknownFlag(), p.errorf(bad.Offset, "%s", bad.Text))
 	}
 	tokens := p.syntax.Tokens
@@ -90,6 +89,10 @@ func (p *instrParser) parse() (in *Instr, opensBundle bool, err error) {
 		if i < plan.Results {
 			o.Flags |= Def
 		}
+	}
+	if hasEarlyImplicit(in) {
+		p.text = withImplicitLast(in, tokens[plan.Opcode].Span)
+		return p.parse()
 	}
 	return in, plan.IsBundle, p.constrain(in, int(tokens[plan.Opcode].Lo))
 }
@@ -128,9 +131,12 @@ func (p *instrParser) unknownFlag() error {
 
 func (p *instrParser) register(o *Operand, token *syntax.Token) error {
 	name := token.Name.In(p.text)
-	o.Flags, o.tie = token.Flags, uint16(token.Tie)
+	o.Flags, o.tie = token.Flags, token.Tie
 	if o.tie != 0 {
 		o.Flags |= printTie
+	}
+	if name == "_" {
+		name = "$noreg"
 	}
 	var ok bool
 	if name[0] == '$' {
@@ -219,6 +225,7 @@ func (p *instrParser) constrain(in *Instr, opcodeAt int) error {
 		if err := p.constrainAsm(in); err != nil {
 			return err
 		}
+	case in.Op.Name == "CFI_INSTRUCTION": // its one operand has commas of its own
 	case explicit < len(infos) && !in.Op.Is(isa.Debug), explicit > len(infos) && !in.Op.Is(isa.Variadic|isa.Call|isa.Return):
 		return p.errorf(opcodeAt, "%s takes %d explicit operands, results included, but has %d", in.Op.Name, len(infos), explicit)
 	}

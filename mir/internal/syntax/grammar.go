@@ -15,7 +15,7 @@ type (
 		Results  []*result `parser:"(@@ (Comma @@)* Equals)?"`
 		Flags    bool      `parser:"@InstrFlags?"`
 		Opcode   *opcode   `parser:"@@"`
-		Items    []*item   `parser:"(@@ (Comma @@)*)?"`
+		Items    []*item   `parser:"(@@ (Comma (?! Comma) @@?)*)?"`
 		Memory   *memory   `parser:"@@?"`
 		IsBundle bool      `parser:"@Open?"`
 	}
@@ -29,7 +29,7 @@ type (
 	item struct {
 		Pos, EndPos lexer.Position
 		Plain       bool `parser:"  @(Register | Number | Block | Stack | SubRegIndex | Metadata)"`
-		Address     bool `parser:"| @(TargetFlags? (Symbol | Applied | Number | Block) (Sign Number)?)"`
+		Address     bool `parser:"| @(TargetFlags? (Symbol | Applied | Number | Block | Stack) (Sign Number)?)"`
 		Words       bool `parser:"| @(Word (Word | Number | Register)*)"`
 		Trailer     bool `parser:"| @(Trailer (Metadata | Number | Symbol))"`
 	}

@@ -41,8 +41,8 @@ var (
 	maxSharedPlans = int32(4096)
 )
 
-// Parse reads one instruction. The error is an *Error.
-func (p *Parser) Parse(line string) (*Plan, error) {
+// Parse reads one instruction.
+func (p *Parser) Parse(line string) (*Plan, *Error) {
 	if err := p.lex(line); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (p *Parser) Parse(line string) (*Plan, error) {
 	shared, _ := sharedPlans.Load(shape)
 	plan, ok := shared.(*Plan)
 	if !ok {
-		var err error
+		var err *Error
 		if plan, err = p.runGrammar(line); err != nil {
 			return nil, err
 		}
@@ -72,7 +72,7 @@ func (p *Parser) Parse(line string) (*Plan, error) {
 	return plan, nil
 }
 
-func (p *Parser) runGrammar(line string) (*Plan, error) {
+func (p *Parser) runGrammar(line string) (*Plan, *Error) {
 	if len(p.Tokens) > MaxTokens {
 		return nil, &Error{int(p.Tokens[MaxTokens].Lo), fmt.Sprintf("an instruction may have at most %d tokens", MaxTokens)}
 	}

@@ -41,7 +41,7 @@ func TestLinesFallIntoParts(t *testing.T) {
 	} {
 		for _, p := range []*syntax.Parser{{}, {NoCache: true}} {
 			plan, err := p.Parse(line)
-			require.NoError(t, err, line)
+			require.Nil(t, err, line)
 			assert.Equal(t, want, parts(p, plan, line))
 		}
 	}
@@ -51,7 +51,7 @@ func TestARegisterIsOneToken(t *testing.T) {
 	const line = "OP implicit-def undef %acc.sub0_sub1:vreg_128(s128)(tied-def 3)"
 	var p syntax.Parser
 	_, err := p.Parse(line)
-	require.NoError(t, err)
+	require.Nil(t, err)
 	require.Len(t, p.Tokens, 2)
 	r := p.Tokens[1]
 	assert.Equal(t, []string{"%acc", "sub0_sub1", "vreg_128"}, []string{r.Name.In(line), r.Sub.In(line), r.Class.In(line)})
@@ -63,7 +63,7 @@ func TestLinesOfOneShapeShareAPlan(t *testing.T) {
 	var p syntax.Parser
 	plan := func(line string) *syntax.Plan {
 		plan, err := p.Parse(line)
-		require.NoError(t, err)
+		require.Nil(t, err)
 		return plan
 	}
 	assert.Same(t, plan("%0 = A %1, 2"), plan("dead $vgpr7 = OTHER killed %x.sub1, -40"))
@@ -75,16 +75,16 @@ func TestErrorsPointAtTheFault(t *testing.T) {
 		{"%0 ", "OP %1", "expected '=' or ','"},
 		{"%0 = ", "", "expected an opcode"},
 		{"OP %0 ", "%1", "expected ',' or the end of the line"},
-		{"OP %0,", "", "expected an operand"},
+		{"OP %0,", ", %1", "expected an operand"},
+		{"OP %0, ", "/* open", "a stray character"},
 		{"OP killed ", "7", "expected a register after the register flags"},
 		{"OP ", "%0.", "malformed register"},
 		{"OP ", `&"open`, "unclosed bracket or quote"},
 		{"OP 1, ", "§", `'§'`},
 		{"OP 0" + strings.Repeat(",0", syntax.MaxTokens/2-1), ",0", "at most 20000 tokens"},
 	} {
-		_, err := new(syntax.Parser).Parse(c.before + c.after)
-		var bad *syntax.Error
-		require.ErrorAs(t, err, &bad, c.want)
+		_, bad := new(syntax.Parser).Parse(c.before + c.after)
+		require.NotNil(t, bad, c.want)
 		assert.Contains(t, bad.Text, c.want)
 		assert.Equal(t, len(c.before), bad.Offset, c.want)
 	}

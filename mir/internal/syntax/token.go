@@ -2,7 +2,10 @@
 // participle grammar; a cache runs the grammar once for each shape of line.
 package syntax
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A Kind is the type of a token. The grammar tests nothing else.
 type Kind uint8
@@ -45,8 +48,8 @@ type Token struct {
 	Span
 	Kind             Kind
 	Flags            RegFlags
-	Tie              int32 // N+1 for (tied-def N)
-	Name, Sub, Class Span  // Name includes its % or $
+	Tie              uint16 // N+1 for (tied-def N)
+	Name, Sub, Class Span   // Name includes its % or $
 }
 
 // RegFlags are the words that may precede a register.
@@ -65,35 +68,32 @@ const (
 	Renamable
 )
 
-// RegFlagNames lists the spellings of the register flags.
-func RegFlagNames() []string {
-	return []string{"implicit", "implicit-def", "def", "internal", "dead", "killed", "undef", "early-clobber", "debug-use", "renamable"}
-}
-
-func regFlag(word string) RegFlags {
-	switch word {
-	case "implicit":
-		return Implicit
-	case "implicit-def":
-		return Implicit | Def
-	case "def":
-		return Def
-	case "internal":
-		return Internal
-	case "dead":
-		return Dead
-	case "killed":
-		return Killed
-	case "undef":
-		return Undef
-	case "early-clobber":
-		return EarlyClobber
-	case "debug-use":
-		return DebugUse
-	case "renamable":
-		return Renamable
+// The spellings of the register flags, and what each means.
+var (
+	regFlagNames = [...]string{
+		"implicit", "implicit-def", "def", "internal", "dead", "killed", "undef", "early-clobber", "debug-use", "renamable",
 	}
-	return 0
+	regFlagBits = [...]RegFlags{
+		Implicit, Implicit | Def, Def, Internal, Dead, Killed, Undef, EarlyClobber, DebugUse, Renamable,
+	}
+)
+
+// RegFlagNames lists the spellings of the register flags.
+func RegFlagNames() []string { return slices.Clone(regFlagNames[:]) }
+
+// regFlagAt returns the flag that text starts with, and the length of its word; or 0.
+func regFlagAt(text string) (RegFlags, int) {
+	const commonest = "implicit " // which saves a scan of the word on most lines
+	if strings.HasPrefix(text, commonest) {
+		return Implicit, len(commonest)
+	}
+	length := skip(text, 0, inName)
+	for i, name := range regFlagNames {
+		if name == text[:length] {
+			return regFlagBits[i], length
+		}
+	}
+	return 0, 0
 }
 
 // The keywords that are not register flags, commonest first.
