@@ -2,6 +2,12 @@ package mir
 
 import "github.com/mirra-project/mirra/isa"
 
+// A Dword is 32 bits of a virtual register: the Nth, from 0.
+type Dword struct {
+	Reg VReg
+	N   int
+}
+
 // A Move is one source of an instruction that only moves data: the From part
 // of operand Source goes to the To part of the result.
 type Move struct {
