@@ -5,7 +5,7 @@
 //
 //	%1:vgpr_32 = V_SCHEDULE_VGPR_B32 %0, 42, 1   ; register 42, strict
 //
-// Lower gives the MIR that users see. Isolate gives what the allocator needs.
+// Lower gives the MIR that users see.
 package hints
 
 import (

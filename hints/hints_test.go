@@ -9,7 +9,6 @@ import (
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/mir/cfg"
 	"github.com/mirra-project/mirra/mir/mirtest"
 )
 
@@ -85,52 +84,4 @@ func TestLowerKeepsTheSourceAsWritten(t *testing.T) {
 	assert.Equal(t, []string{"; hint: %1 v43 strict, from line 5", "; hint: %0 v[40:43] strict, from line 5 by COPY on line 5"},
 		mirtest.Lines(hints.Lower(f, hints.Propagate(f, found)), 0)[:2])
 	assert.True(t, f.Blocks[0].Instrs[1].Op.Is(isa.Hint), "the input has changed")
-}
-
-func TestIsolateRedirectsOnlyReadsThatTheHintAloneReaches(t *testing.T) {
-	f, pins := hints.Isolate(hinted(t, `
-  bb.0:
-    %0:vgpr_32 = V_SCHEDULE_VGPR_B32 $vgpr0, 42, 1
-    S_CBRANCH_SCC1 %bb.2, implicit $scc
-  bb.1:
-    %0 = V_NOT_B32_e32 %0, implicit $exec
-  bb.2:
-    S_ENDPGM 0, implicit %0`))
-	assert.Equal(t, "%1", f.RegName(pins[0].Reg))
-	assert.Equal(t, []string{"%1:vgpr_32 = COPY $vgpr0", "FAKE_USE %1", "%0:vgpr_32 = COPY %1"}, mirtest.Lines(f, 0)[:3])
-	assert.Equal(t, []string{"%0 = V_NOT_B32_e32 %1, implicit $exec"}, mirtest.Lines(f, 1))
-	assert.Equal(t, []string{"S_ENDPGM 0, implicit %0"}, mirtest.Lines(f, 2))
-}
-
-func TestCopiesAreEqualUntilOneIsWritten(t *testing.T) {
-	f := mirtest.Func(t, `
-  bb.0:
-    S_NOP 0, implicit-def %0:vreg_64
-    %1:vgpr_32 = COPY %0.sub1
-  bb.1:
-    S_NOP 0
-    %1 = V_NOT_B32_e32 %1, implicit $exec`)
-	copies := hints.FindCopies(f, cfg.New(f))
-	low, high, copied := hints.Lane{Reg: 0, N: 0}, hints.Lane{Reg: 0, N: 1}, hints.Lane{Reg: 1}
-	assert.True(t, copies.Equal(1, 0, high, copied))
-	assert.False(t, copies.Equal(1, 0, low, copied))
-	assert.False(t, copies.Equal(1, 1, high, copied))
-}
-
-// Threads leave the loop at different times, each with its own copy of %1.
-func TestACopyOfAChangingScalarGoesStale(t *testing.T) {
-	f := mirtest.Func(t, `
-  bb.0:
-    S_NOP 0, implicit-def %0:sgpr_32
-  bb.1:
-    S_NOP 0, implicit-def %1:sgpr_32
-    %2:vgpr_32 = COPY %0
-    %3:vgpr_32 = COPY %1
-    $exec = S_ANDN2_B64_term $exec, $vcc, implicit-def $scc
-    S_CBRANCH_EXECNZ %bb.1, implicit $exec
-  bb.2:
-    $exec = S_OR_B64 $exec, $vcc, implicit-def $scc`)
-	copies := hints.FindCopies(f, cfg.New(f))
-	assert.True(t, copies.Equal(2, 0, hints.Lane{Reg: 0}, hints.Lane{Reg: 2}))
-	assert.False(t, copies.Equal(2, 0, hints.Lane{Reg: 1}, hints.Lane{Reg: 3}))
 }

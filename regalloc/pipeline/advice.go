@@ -6,6 +6,7 @@ import (
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/isolate"
 	"github.com/mirra-project/mirra/regalloc/internal/pin"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
@@ -41,7 +42,7 @@ func (j *job) solveAdvised(found []hints.Hint, attached []hints.Attachment) (*so
 
 // restoreDropped gives s a verdict and a pin for every hint again.
 func (s *solution) restoreDropped(first []trace.Verdict, dropped map[*mir.Instr]bool) {
-	verdicts, pins, kept := slices.Clone(first), make([]hints.Pin, len(first)), 0
+	verdicts, pins, kept := slices.Clone(first), make([]isolate.Pin, len(first)), 0
 	for i := range verdicts {
 		switch v := &verdicts[i]; {
 		case !dropped[v.Instr]:

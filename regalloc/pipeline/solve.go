@@ -12,6 +12,7 @@ import (
 	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/isolate"
 	"github.com/mirra-project/mirra/regalloc/internal/pin"
 	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 	"github.com/mirra-project/mirra/regalloc/internal/rewrite"
@@ -70,7 +71,7 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 	}
 	if len(found) > 0 {
 		j.enter("hints")
-		p.work, p.request.Pins = hints.Isolate(p.work, found)
+		p.work, p.request.Pins = isolate.Hints(p.work, found)
 		p.request.Line = func(in *mir.Instr) int { return j.locate(in).Line }
 		if j.opt.Name != nil {
 			p.request.Name = func(in *mir.Instr) string { return j.opt.Name(j.f, in) }
@@ -82,7 +83,7 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 	}
 	p.graph, p.file = cfg.New(p.work), regfile.For(p.work, j.limits)
 	if len(found) > 0 {
-		p.request.Copies = hints.FindCopies(p.work, p.graph)
+		p.request.Copies = isolate.FindCopies(p.work, p.graph)
 	}
 	s, err := p.withAdvice()
 	if err != nil {

@@ -3,7 +3,7 @@ package pressure
 import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/mir/live"
+	"github.com/mirra-project/mirra/regalloc/internal/live"
 )
 
 // followed reports whether a lane's values are worth following: it is a general

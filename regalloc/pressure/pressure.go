@@ -17,8 +17,8 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/mir/live"
 	"github.com/mirra-project/mirra/regalloc/budget"
+	"github.com/mirra-project/mirra/regalloc/internal/live"
 	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 

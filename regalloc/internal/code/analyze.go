@@ -1,6 +1,6 @@
 package code
 
-import "github.com/mirra-project/mirra/mir/live"
+import "github.com/mirra-project/mirra/regalloc/internal/live"
 
 // Analyze works out where every lane is live, and regroups the lanes into the
 // smallest values that the code allows. It deletes copies and constants that

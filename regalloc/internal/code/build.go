@@ -3,10 +3,10 @@ package code
 import (
 	"strings"
 
-	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/cfg"
+	"github.com/mirra-project/mirra/regalloc/internal/isolate"
 	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 
@@ -155,7 +155,7 @@ func (b *builder) add(instrs []*mir.Instr, operand int32, seals bool) error {
 		return b.addLanes(in)
 	}
 	lo, kind, keep := len(b.Refs), Instr, seals && b.here.Open
-	if in.Op == hints.Keep || b.merelyUndefines(in) {
+	if in.Op == isolate.Keep || b.merelyUndefines(in) {
 		kind = Marker
 	}
 	for _, member := range instrs {
@@ -178,7 +178,7 @@ func (b *builder) add(instrs []*mir.Instr, operand int32, seals bool) error {
 		return nil
 	}
 	b.relate(in, b.Refs[lo:], int32(lo))
-	if kind == Marker && in.Op != hints.Keep {
+	if kind == Marker && in.Op != isolate.Keep {
 		b.Refs[lo].Flags |= Undefines
 	}
 	for _, member := range instrs {
@@ -192,7 +192,7 @@ func (b *builder) add(instrs []*mir.Instr, operand int32, seals bool) error {
 // That of a lane mask does: it stays in the output, which then shows where the
 // mask is undefined, on a path that would else bring it another value's bits.
 func (b *builder) merelyUndefines(in *mir.Instr) bool {
-	if in.Op.Name != "IMPLICIT_DEF" || in.Op == hints.Unknown || len(in.Ops) != 1 || in.Ops[0].Kind != mir.Virtual {
+	if in.Op.Name != "IMPLICIT_DEF" || in.Op == isolate.Unknown || len(in.Ops) != 1 || in.Ops[0].Kind != mir.Virtual {
 		return false
 	}
 	_, width := b.Func.Lanes(&in.Ops[0])

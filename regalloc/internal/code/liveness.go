@@ -3,7 +3,7 @@ package code
 import (
 	"slices"
 
-	"github.com/mirra-project/mirra/mir/live"
+	"github.com/mirra-project/mirra/regalloc/internal/live"
 )
 
 // A laneIndex numbers every lane of every value.

@@ -10,15 +10,16 @@ import (
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/isolate"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
 // A Request is the hints of one function.
 type Request struct {
-	Pins []hints.Pin
+	Pins []isolate.Pin
 	// Withheld marks advisory hints that are known to cause a spill.
 	Withheld []bool
-	Copies   *hints.Copies
+	Copies   *isolate.Copies
 	// Line gives the line number to show for an instruction.
 	Line func(*mir.Instr) int
 	// Name, if set, gives the name to show for a hint's value, or "".
@@ -93,7 +94,7 @@ func pinIfFree(c *code.Code, merger *coalesce.Merger, id code.ID, base isa.Unit)
 }
 
 // Markers returns the step that follows each pin, or nil if it is not in c.
-func Markers(c *code.Code, pins []hints.Pin) []*code.Step {
+func Markers(c *code.Code, pins []isolate.Pin) []*code.Step {
 	index := make(map[*mir.Instr]int, len(pins))
 	for i, pin := range pins {
 		index[pin.Marker] = i
@@ -101,7 +102,7 @@ func Markers(c *code.Code, pins []hints.Pin) []*code.Step {
 	steps := make([]*code.Step, len(pins))
 	for s := range c.Steps {
 		if step := &c.Steps[s]; step.Hi > step.Lo && !step.Added && (step.Kind == code.Marker || step.Kind == code.Instr) {
-			if in := c.Func.Blocks[step.Block].Instrs[step.At]; in.Op == hints.Keep {
+			if in := c.Func.Blocks[step.Block].Instrs[step.At]; in.Op == isolate.Keep {
 				if i, ok := index[in]; ok {
 					steps[i] = step
 				}
@@ -129,12 +130,12 @@ func (p *pinner) obstacle(i, register int) (coalesce.Obstacle, bool) {
 }
 
 // inputLane returns what the function's text calls a lane.
-func (p *pinner) inputLane(l code.Lane) hints.Lane {
+func (p *pinner) inputLane(l code.Lane) mir.Dword {
 	if l.Value == code.Fixed {
-		return hints.Lane{Reg: hints.Physical, N: int(l.Lane)}
+		return mir.Dword{Reg: isolate.Physical, N: int(l.Lane)}
 	}
 	v := &p.c.Values[l.Value]
-	return hints.Lane{Reg: v.Reg, N: int(v.RegLane + l.Lane)}
+	return mir.Dword{Reg: v.Reg, N: int(v.RegLane + l.Lane)}
 }
 
 // guard makes a pin's marker a KILL in the output if only copies touch the

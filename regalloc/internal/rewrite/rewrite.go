@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/isolate"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -182,9 +182,9 @@ func (w *rewriter) instr(b *mir.Block, in *mir.Instr, first int32, steps [2]*cod
 		}
 	}
 	switch in.Op {
-	case hints.Keep:
+	case isolate.Keep:
 		in = in.WithOpcode(w.f.Target.Opcode("KILL"))
-	case hints.Unknown:
+	case isolate.Unknown:
 		in = in.WithOpcode(w.f.Target.Opcode(in.Op.Name))
 	}
 	if in.Op.Name == "COPY" {

@@ -1,4 +1,4 @@
-package hints
+package isolate
 
 import (
 	"slices"
@@ -8,20 +8,14 @@ import (
 	"github.com/mirra-project/mirra/mir/cfg"
 )
 
-// A Lane is one dword of a virtual register or, if Reg is Physical, a unit.
-type Lane struct {
-	Reg mir.VReg
-	N   int
-}
-
-// Physical is the Reg of a Lane that is a physical register.
+// Physical is the Reg of a mir.Dword whose N is a physical register's isa.Unit.
 const Physical mir.VReg = -1
 
 // Copies knows which lanes are copies of one value. Two hints on such lanes can
 // share a register even while both are live.
 type Copies struct {
 	f      *mir.Func
-	family []int32 // a union-find over 1 + Lane.Reg, joined by every COPY
+	family []int32 // a union-find over 1 + mir.Dword.Reg, joined by every COPY
 	writes []int   // how often each register can be written: 0, 1, or more
 }
 
@@ -50,7 +44,7 @@ func isCopy(in *mir.Instr) bool {
 	return in.Op.Name == "COPY" && in.Ops[0].IsReg() && in.Ops[1].IsReg() && !in.Ops[1].Is(mir.Undef)
 }
 
-func (c *Copies) familyOf(l Lane) int32 {
+func (c *Copies) familyOf(l mir.Dword) int32 {
 	i := int32(l.Reg) + 1
 	for ; c.family[i] != i; i = c.family[i] {
 		c.family[i] = c.family[c.family[i]]
@@ -59,28 +53,28 @@ func (c *Copies) familyOf(l Lane) int32 {
 }
 
 // first returns the first lane of a register operand.
-func (c *Copies) first(o *mir.Operand) Lane {
+func (c *Copies) first(o *mir.Operand) mir.Dword {
 	if o.Kind == mir.Physical {
-		return Lane{Physical, int(o.Phys.Base)}
+		return mir.Dword{Reg: Physical, N: int(o.Phys.Base)}
 	}
-	return Lane{o.VReg(), int(o.Sub.Offset)}
+	return mir.Dword{Reg: o.VReg(), N: int(o.Sub.Offset)}
 }
 
 // A claim is that two lanes are equal after the first n instructions of a block.
 type claim struct {
-	lanes    [2]Lane
+	lanes    [2]mir.Dword
 	block, n int
 }
 
 // Equal reports whether two lanes are equal after an instruction. It walks
 // every path backwards, renaming a lane at each copy, until the two are one.
-func (c *Copies) Equal(block, instr int, a, b Lane) bool {
+func (c *Copies) Equal(block, instr int, a, b mir.Dword) bool {
 	if c.familyOf(a) != c.familyOf(b) {
 		return false
 	}
 	const mostClaims = 1 << 12
 	seen := map[claim]bool{}
-	for open := []claim{{[2]Lane{a, b}, block, instr + 1}}; len(open) > 0; open = open[1:] {
+	for open := []claim{{[2]mir.Dword{a, b}, block, instr + 1}}; len(open) > 0; open = open[1:] {
 		x := open[0]
 		if len(seen) > mostClaims || !c.rewind(&x) {
 			return false
@@ -122,11 +116,11 @@ func (c *Copies) rewind(x *claim) bool {
 
 // goesStale reports whether a thread's copy of a scalar could fall behind while
 // the thread sleeps.
-func (c *Copies) goesStale(copied, scalar Lane) bool {
+func (c *Copies) goesStale(copied, scalar mir.Dword) bool {
 	return !c.isScalar(copied) && c.isScalar(scalar) && (scalar.Reg == Physical || c.writes[scalar.Reg] > 1)
 }
 
-func (c *Copies) isScalar(l Lane) bool {
+func (c *Copies) isScalar(l mir.Dword) bool {
 	if l.Reg == Physical {
 		return !isa.Vector.Has(isa.Unit(l.N).Bank())
 	}
@@ -134,7 +128,7 @@ func (c *Copies) isScalar(l Lane) bool {
 }
 
 // before returns the lane that held, before an instruction, what l holds after it.
-func (c *Copies) before(in *mir.Instr, l Lane) (Lane, bool) {
+func (c *Copies) before(in *mir.Instr, l mir.Dword) (mir.Dword, bool) {
 	for i := range in.Ops {
 		o := &in.Ops[i]
 		if o.Kind == mir.RegMask && l.Reg == Physical {
@@ -149,7 +143,7 @@ func (c *Copies) before(in *mir.Instr, l Lane) (Lane, bool) {
 				return l, false
 			}
 			source := c.first(&in.Ops[1])
-			return Lane{source.Reg, source.N + n}, source.Reg != Physical || isa.Unit(source.N).General()
+			return mir.Dword{Reg: source.Reg, N: source.N + n}, source.Reg != Physical || isa.Unit(source.N).General()
 		}
 		if o.Is(mir.Undef) && l.Reg != Physical {
 			return l, false

@@ -1,8 +1,9 @@
-package hints
+package isolate
 
 import (
 	"slices"
 
+	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 )
@@ -14,7 +15,7 @@ var Unknown = &isa.Opcode{Name: "IMPLICIT_DEF", Defs: 1, Traits: isa.Meta, MSBOp
 // fillEmptySources changes f so that a hint on nothing but IMPLICIT_DEFs has a
 // value to place. People write such hints to mean "some value", and expect them
 // to propagate and collide like any other.
-func fillEmptySources(f *mir.Func, hints []Hint) {
+func fillEmptySources(f *mir.Func, found []hints.Hint) {
 	type site struct{ block, at int }
 	writers := make([][]site, len(f.Regs))
 	for _, b := range f.Blocks {
@@ -48,7 +49,7 @@ func fillEmptySources(f *mir.Func, hints []Hint) {
 		}
 		return found
 	}
-	for _, h := range hints {
+	for _, h := range found {
 		for _, w := range origins(&h.Instr.Ops[1]) {
 			instrs := f.Blocks[w.block].Instrs
 			instrs[w.at] = instrs[w.at].WithOpcode(Unknown)

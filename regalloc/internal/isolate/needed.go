@@ -1,4 +1,4 @@
-package hints
+package isolate
 
 import (
 	"github.com/mirra-project/mirra/isa"

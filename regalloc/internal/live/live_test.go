@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/mir/live"
+	"github.com/mirra-project/mirra/regalloc/internal/live"
 )
 
 func blocksOf(succs ...[]int) []*mir.Block {

@@ -1,11 +1,14 @@
-package hints
+// Package isolate gives each hint a virtual register of its own, so that the
+// allocator has only to pin that register.
+package isolate
 
 import (
 	"strings"
 
+	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/mir/live"
+	"github.com/mirra-project/mirra/regalloc/internal/live"
 )
 
 // Keep is the opcode of an instruction that keeps its operand alive and emits
@@ -15,12 +18,12 @@ var Keep = &isa.Opcode{Name: "FAKE_USE", Traits: isa.Meta | isa.Variadic, MSBOpe
 // A Pin is a hint with a virtual register of its own, which lives exactly as
 // long as the hint must hold.
 type Pin struct {
-	Hint
+	hints.Hint
 	Reg    mir.VReg
 	Marker *mir.Instr // a Keep of all of Reg, right after the hint
 }
 
-// Isolate returns f with each hint given a register of its own:
+// Hints returns f with each hint given a register of its own:
 //
 //	%1 = V_SCHEDULE_VGPR_B32 %0, 42, 1        %9 = COPY %0
 //	                                          FAKE_USE %9
@@ -30,12 +33,12 @@ type Pin struct {
 // A read that only the hint reaches names the new register if it can, and
 // otherwise keeps it alive. So pinning %9 is all that a strict hint demands,
 // even outside SSA, and propagation is the removal of the two copies.
-func Isolate(f *mir.Func, hints []Hint) (*mir.Func, []Pin) {
+func Hints(f *mir.Func, found []hints.Hint) (*mir.Func, []Pin) {
 	f = f.Clone()
-	fillEmptySources(f, hints)
-	x := &isolator{f: f, pins: make([]Pin, len(hints)), pinOf: make(map[*mir.Instr]int32, len(hints)), firstLane: make([]int32, len(f.Regs))}
+	fillEmptySources(f, found)
+	x := &isolator{f: f, pins: make([]Pin, len(found)), pinOf: make(map[*mir.Instr]int32, len(found)), firstLane: make([]int32, len(f.Regs))}
 	x.holder, x.needed = make([]int32, 1), neededRegisters(f)
-	for i, h := range hints {
+	for i, h := range found {
 		x.pins[i], x.pinOf[h.Instr] = Pin{Hint: h, Reg: f.NewReg(classOf(f, h))}, int32(i)
 		if dst := &h.Instr.Ops[0]; dst.Kind == mir.Virtual && x.firstLane[dst.VReg()] == 0 {
 			x.firstLane[dst.VReg()] = int32(len(x.holder))
@@ -50,7 +53,7 @@ func Isolate(f *mir.Func, hints []Hint) (*mir.Func, []Pin) {
 
 // classOf returns the class of a hint's own register. It spans both vector
 // banks if the result could be in the other, so that a miss can fall back on it.
-func classOf(f *mir.Func, h Hint) *isa.Class {
+func classOf(f *mir.Func, h hints.Hint) *isa.Class {
 	class := f.Target.ClassFor(h.Bank, h.Width)
 	if h.Bank == isa.SGPR || f.Banks(&h.Instr.Ops[0]) == h.Bank.Set() {
 		return class
