@@ -33,9 +33,6 @@ func (s Span) Has(n int) bool {
 // LookupClass returns the class with this lower-case name, or nil.
 func LookupClass(name string) *Class { return classes.lookup(name, decodeClass) }
 
-// ClassNames lists every class, for suggestions.
-func ClassNames() []string { return classes.names() }
-
 func decodeClass(col []string) *Class {
 	c := &Class{Name: col[0], ID: number(col[1]), Bits: number(col[2]), Allocatable: col[3] == "1"}
 	c.Width = (c.Bits + 31) / 32

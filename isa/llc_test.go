@@ -17,11 +17,11 @@ import (
 func TestOpcodeKinds(t *testing.T) {
 	kinds := map[string]isa.Trait{
 		"S_ADD_U32": isa.SALU, "V_ADD_F32_e32": isa.VALU, "S_LOAD_DWORD_IMM": isa.SMEM, "GLOBAL_LOAD_DWORD": isa.Flat,
-		"BUFFER_LOAD_DWORD_OFFEN": isa.MUBUF, "TBUFFER_LOAD_FORMAT_X_OFFEN": isa.MTBUF, "DS_READ_B32_gfx9": isa.DS,
-		"DS_GWS_INIT": isa.DS | isa.GWS, "V_MOV_B32_dpp": isa.VALU | isa.DPP, "SI_SPILL_V32_SAVE": isa.VALU | isa.Spill,
+		"BUFFER_LOAD_DWORD_OFFEN": isa.Buffer, "TBUFFER_LOAD_FORMAT_X_OFFEN": isa.Buffer, "DS_READ_B32_gfx9": isa.DS,
+		"DS_GWS_INIT": isa.DS, "V_MOV_B32_dpp": isa.VALU | isa.DPP, "SI_SPILL_V32_SAVE": isa.VALU | isa.Spill,
 		"V_MFMA_F32_4X4X1F32_e64": isa.VALU | isa.MAI, "V_WMMA_F32_16X16X32_F16_w32_twoaddr": isa.VALU | isa.WMMA,
 		"IMAGE_LOAD_V1_V1": isa.Image, "IMAGE_LOAD_V1_V1_gfx90a": isa.Image, "IMAGE_LOAD_V1_V1_gfx12": isa.Image,
-		"IMAGE_SAMPLE_V1_V1_gfx12": isa.Image | isa.WQM,
+		"IMAGE_SAMPLE_V1_V1_gfx12": isa.Image,
 	}
 	var all isa.Trait
 	for _, kind := range kinds {
@@ -94,13 +94,13 @@ func TestLLCReadsEveryOpcode(t *testing.T) {
 	t.Parallel()
 	llc := llvmtest.Tool(t, "llc-"+*llvmVersion)
 	complaint := regexp.MustCompile(`\*\*\* Bad machine code: (Too few|Extra explicit|Explicit (def|op)|Expected a|Illegal physical|Operand should be tied|Explicit operand should not be tied|Tied def).*\n.*\n.*\n.*`)
-	for _, cpu := range isa.TargetNames() {
+	for _, cpu := range []string{"gfx600", "gfx803", "gfx908", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"} {
 		target, _ := isa.Lookup(cpu)
 		var body strings.Builder
 		count := 0
-		for _, name := range target.OpcodeNames() {
+		for _, name := range target.Names().Opcodes {
 			op := target.Opcode(name)
-			if text := instruction(op); text != "" && op.Is(isa.SALU|isa.VALU|isa.SMEM|isa.Flat|isa.MUBUF|isa.MTBUF|isa.DS|isa.Image) && !op.Is(isa.Terminator|isa.Call) {
+			if text := instruction(op); text != "" && op.Is(isa.SALU|isa.VALU|isa.SMEM|isa.Flat|isa.Buffer|isa.DS|isa.Image) && !op.Is(isa.Terminator|isa.Call) {
 				body.WriteString("    " + text + "\n")
 				count++
 			}

@@ -1,14 +1,33 @@
 package isa
 
 import (
+	_ "embed"
+	"slices"
 	"strconv"
 	"strings"
+)
+
+//go:embed tables/opcodes.tsv
+var opcodeText string
+
+// The columns of opcodes.tsv, after the name.
+const (
+	defsColumn = iota + 1
+	traitsColumn
+	scheduleColumn
+	operandsColumn
+	implicitDefsColumn
+	implicitUsesColumn
+	msbColumn
+	otherBankColumn
+	otherTieColumn
+	familiesColumn
 )
 
 // A Trait is a fact about an opcode.
 type Trait uint64
 
-// The traits. Those down to WQM come from LLVM's tables.
+// The traits. Those down to Spill come from LLVM's tables.
 const (
 	Load Trait = 1 << iota
 	Store
@@ -28,24 +47,21 @@ const (
 	VALU
 	SMEM
 	Flat
-	MUBUF
-	MTBUF
+	Buffer
 	Image
 	DS
-	GWS
 	DPP
 	MAI
 	WMMA
 	Spill
-	WQM
 
 	Debug // debug information or a comment: its operands are not uses
 	Hint  // a V/S/A_SCHEDULE_*GPR pseudo
 )
 
-var traitNames = [...]string{"load", "store", "side", "term", "branch", "barrier", "return", "call",
+var traitNames = []string{"load", "store", "side", "term", "branch", "barrier", "return", "call",
 	"convergent", "variadic", "meta", "remat", "movimm", "fpexcept", "salu", "valu", "smem", "flat",
-	"mubuf", "mtbuf", "mimg", "ds", "gws", "dpp", "mai", "wmma", "spill", "wqm"}
+	"buffer", "image", "ds", "dpp", "mai", "wmma", "spill"}
 
 // An Opcode is what the target says about one instruction.
 type Opcode struct {
@@ -63,7 +79,8 @@ type Opcode struct {
 	HintBank  Bank
 	HintWidth int
 
-	related string
+	target              *Target
+	otherBank, otherTie string
 }
 
 // An OperandInfo constrains one explicit operand.
@@ -77,29 +94,31 @@ type OperandInfo struct {
 // Is reports whether o has any of the traits.
 func (o *Opcode) Is(traits Trait) bool { return o.Traits&traits != 0 }
 
-// Related returns the name of a twin of o ("untied", "agpr", "e64" or
-// "3addr"), or "".
-func (o *Opcode) Related(kind string) string {
-	for item := range strings.SplitSeq(o.related, ",") {
-		if k, name, _ := strings.Cut(item, "="); k == kind {
-			return name
-		}
+// OtherBank returns the MFMA that does the same with its result and accumulator
+// in the other vector bank, or nil if the target has none.
+func (o *Opcode) OtherBank() *Opcode {
+	if o.otherBank == "" || !o.target.Unified {
+		return nil
 	}
-	return ""
+	return o.target.Opcode(o.otherBank)
+}
+
+// OtherTie returns the untied form of an MFMA or WMMA whose accumulator is tied
+// to its result, the tied form of an untied one, or nil.
+func (o *Opcode) OtherTie() *Opcode {
+	if o.otherTie == "" {
+		return nil
+	}
+	return o.target.Opcode(o.otherTie)
 }
 
 // Opcode returns the opcode with this name, or nil. Like llc's reader, it also
-// knows the opcodes of the other targets.
+// knows the opcodes of the other processors.
 func (t *Target) Opcode(name string) *Opcode {
 	if op := t.opcodes.lookup(name, t.decodeOpcode); op != nil {
 		return op
 	}
 	op := hintOpcode(name)
-	for i := 0; op == nil && i < len(targets); i++ {
-		if row, ok := targets[i].opcodes.find(name); ok {
-			op = t.decodeOpcode(strings.Split(row, "\t"))
-		}
-	}
 	if op == nil {
 		return nil
 	}
@@ -107,9 +126,15 @@ func (t *Target) Opcode(name string) *Opcode {
 	return shared.(*Opcode)
 }
 
-// OpcodeNames lists the target's opcodes, for suggestions.
-func (t *Target) OpcodeNames() []string {
-	names := t.opcodes.names()
+// opcodeNames lists the opcodes of the target's family.
+func (t *Target) opcodeNames() []string {
+	var names []string
+	for row := range strings.Lines(opcodeText) {
+		col := strings.Split(strings.TrimSpace(row), "\t")
+		if slices.Contains(items(col[familiesColumn], ","), t.family) {
+			names = append(names, col[0])
+		}
+	}
 	for bank := range Bank(NumBanks) {
 		names = append(names, HintOpcodeName(bank, 1), HintOpcodeName(bank, 2), HintOpcodeName(bank, 4))
 	}
@@ -117,27 +142,34 @@ func (t *Target) OpcodeNames() []string {
 }
 
 func (t *Target) decodeOpcode(col []string) *Opcode {
-	op := &Opcode{Name: col[0], Defs: number(col[1]), Latency: number(col[4]), related: col[9],
-		ImplicitDefs: decodeRegs(col[6]), ImplicitUses: decodeRegs(col[7]), MSBOperands: [4]int8{-1, -1, -1, -1}}
-	for _, words := range col[2:4] {
-		for word := range strings.SplitSeq(words, ",") {
-			for i, name := range traitNames {
-				if name == word {
-					op.Traits |= 1 << i
-				}
-			}
-		}
+	op := &Opcode{
+		Name:         col[0],
+		Defs:         number(col[defsColumn]),
+		ImplicitDefs: decodeRegs(col[implicitDefsColumn]),
+		ImplicitUses: decodeRegs(col[implicitUsesColumn]),
+		MSBOperands:  [4]int8{-1, -1, -1, -1},
+		target:       t,
+		otherBank:    strings.TrimPrefix(col[otherBankColumn], "-"),
+		otherTie:     strings.TrimPrefix(col[otherTieColumn], "-"),
+	}
+	for _, word := range items(col[traitsColumn], ",") {
+		op.Traits |= 1 << slices.Index(traitNames, word)
 	}
 	if strings.HasPrefix(op.Name, "DBG_") {
 		op.Traits |= Debug
 	}
-	operands := items(col[5], " ")
+	// The processor called "generic" has no latencies.
+	class := number(col[scheduleColumn])
+	if class < len(t.latencies) {
+		op.Latency = number(t.latencies[class])
+	}
+	operands := items(col[operandsColumn], " ")
 	op.Operands = make([]OperandInfo, len(operands))
 	for i, text := range operands {
 		op.Operands[i] = t.decodeOperand(text)
 	}
-	for i, slot := range items(col[8], ",") {
-		if slot != "_" {
+	for i, slot := range items(col[msbColumn], ",") {
+		if t.HighVGPRs && slot != "_" {
 			op.MSBOperands[i] = int8(number(slot))
 		}
 	}
@@ -148,8 +180,8 @@ func (t *Target) decodeOpcode(col []string) *Opcode {
 func (t *Target) decodeOperand(text string) OperandInfo {
 	class, marks, _ := strings.Cut(text, ":")
 	info := OperandInfo{TiedTo: -1, Immediate: class == "imm"}
-	if !t.AlignedTuples { // the row may be another target's
-		class = strings.TrimSuffix(class, "_align2")
+	if index, varies := strings.CutPrefix(class, "@"); varies {
+		class = t.operandClasses[number(index)]
 	}
 	if class != "imm" && class != "any" && class != "label" {
 		info.Class = LookupClass(class)

@@ -11,9 +11,6 @@ var regMasks = table[UnitSet]{text: regMaskText}
 // named mask, or nil for an unknown name.
 func LookupRegMask(name string) *UnitSet { return regMasks.lookup(name, decodeRegMask) }
 
-// RegMaskNames lists every mask, for suggestions.
-func RegMaskNames() []string { return regMasks.names() }
-
 // CalleeSaved returns the registers that a function with the C calling
 // convention must restore before it returns.
 func (t *Target) CalleeSaved() *UnitSet {

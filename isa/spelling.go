@@ -36,15 +36,6 @@ var specials = [...]namedReg{
 	{"fp_reg", single(166)}, {"sp_reg", single(167)}, {"private_rsrc_reg", Reg{168, 4, 0}},
 }
 
-// SpecialRegNames lists the named registers, for suggestions.
-func SpecialRegNames() []string {
-	names := make([]string, len(specials))
-	for i, s := range specials {
-		names[i] = s.name
-	}
-	return names
-}
-
 // ParseReg reads the name of a physical register, without its dollar sign.
 func ParseReg(name string) (Reg, bool) {
 	if len(name) > 4 && isDigit(name[4]) {

@@ -18,7 +18,7 @@ func (t *table[T]) lookup(name string, decode func(columns []string) *T) *T {
 	if v, ok := t.decoded.Load(name); ok {
 		return v.(*T)
 	}
-	row, ok := t.find(name)
+	row, ok := findRow(t.text, name)
 	if !ok {
 		return nil
 	}
@@ -27,8 +27,8 @@ func (t *table[T]) lookup(name string, decode func(columns []string) *T) *T {
 	return v.(*T)
 }
 
-func (t *table[T]) find(name string) (string, bool) {
-	for rest := t.text; rest != ""; {
+func findRow(text, name string) (string, bool) {
+	for rest := text; rest != ""; {
 		start := strings.LastIndexByte(rest[:len(rest)/2], '\n') + 1
 		row, after, _ := strings.Cut(rest[start:], "\n")
 		switch key, _, _ := strings.Cut(row, "\t"); {
@@ -43,9 +43,9 @@ func (t *table[T]) find(name string) (string, bool) {
 	return "", false
 }
 
-func (t *table[T]) names() []string {
+func rowNames(text string) []string {
 	var names []string
-	for row := range strings.Lines(t.text) {
+	for row := range strings.Lines(text) {
 		name, _, _ := strings.Cut(row, "\t")
 		names = append(names, name)
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/isa/llvmtest"
 )
 
@@ -61,13 +60,10 @@ func sameRows(t *testing.T, path, stored, dumped string) {
 func TestTablesMatchLLVM(t *testing.T) {
 	t.Parallel()
 	dumper := buildDumper(t)
-	tables := [][]string{{"classes"}, {"regmasks"}, {"callbacks"}}
-	for _, cpu := range isa.TargetNames() {
-		tables = append(tables, []string{"opcodes", cpu})
-	}
-	for _, args := range tables {
-		path := "tables/" + strings.Join(args, "-") + ".tsv"
-		dumped := strings.Join(slices.Sorted(strings.Lines(output(t, nil, dumper, args...))), "")
+	tables := []string{"processors", "opcodes", "latencies", "operand-classes", "classes", "regmasks", "callbacks"}
+	for _, table := range tables {
+		path := "tables/" + table + ".tsv"
+		dumped := strings.Join(slices.Sorted(strings.Lines(output(t, nil, dumper, table))), "")
 		if *update {
 			require.NoError(t, os.WriteFile(path, []byte(dumped), 0o644))
 		}
@@ -88,7 +84,7 @@ func checkCeilings(t *testing.T, dumper string) {
 	stored, err := io.ReadAll(reader)
 	require.NoError(t, err)
 
-	dumped := output(t, stored, dumper, "budgets")
+	dumped := output(t, []byte(budgetQueries()), dumper, "budgets")
 	if !*update || dumped == string(stored) {
 		sameRows(t, path, string(stored), dumped)
 		return

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/mir/internal/syntax"
 	"github.com/mirra-project/mirra/mir/llvmir"
@@ -35,10 +34,11 @@ type Module struct {
 	ir span
 }
 
-// Options name the target. Both may be empty if the input names it.
+// Options name the target. All may be empty if the input names it.
 type Options struct {
-	CPU    string // -mcpu
-	Triple string // -mtriple
+	CPU      string // -mcpu
+	Triple   string // -mtriple
+	Features string // -mattr; as in llc, these come after a function's own
 
 	noShapeCache bool
 }
@@ -187,37 +187,6 @@ func lineAt(text string, offset int) (line string, next int) {
 		return text[offset : offset+n], offset + n + 1
 	}
 	return text[offset:], len(text)
-}
-
-// Target chooses the target of the named function of m: by -mcpu, then by its
-// target-cpu, then by the triple. m and ir may be nil. An error stands at pos.
-func (opt Options) Target(m *llvmir.Module, ir *llvmir.Func, name string, pos func() diag.Pos) (*isa.Target, error) {
-	own, _ := ir.Attr("target-cpu")
-	cpu := cmp.Or(opt.CPU, own, isa.CPUOfTriple(opt.Triple))
-	if cpu == "" && m != nil {
-		cpu = isa.CPUOfTriple(m.Triple)
-	}
-	known := func() string { return strings.Join(isa.TargetNames(), ", ") }
-	if cpu == "" {
-		return nil, diag.Errorf(pos(), "no target for function %q: the input names no target-cpu; pass -mcpu= one of %s", name, known())
-	}
-	target, ok := isa.Lookup(cpu)
-	if !ok {
-		return nil, diag.Errorf(pos(), "target %q is not modelled; pass -mcpu= one of %s", cpu, known())
-	}
-	return target, nil
-}
-
-func (f *Func) chooseTarget(m *Module, opt Options) (err error) {
-	if f.Target, err = opt.Target(m.IR, f.IR, f.Name, f.Pos); err != nil {
-		return err
-	}
-	// llc would follow the attribute, and so misread registers chosen for the flag.
-	own, _ := f.IR.Attr("target-cpu")
-	if other, ok := isa.Lookup(own); ok && (other.WaveSize != f.Target.WaveSize || other.Regs != f.Target.Regs) {
-		return diag.Errorf(f.IR.AttrPos("target-cpu"), "function %q was compiled for %s, whose registers differ from those of -mcpu=%s", f.Name, own, opt.CPU)
-	}
-	return nil
 }
 
 // WriteTo prints the module.

@@ -105,7 +105,7 @@ func (p *instrParser) opcode(token *syntax.Token) (*isa.Opcode, error) {
 			if strings.HasPrefix(name, "G_") {
 				return nil, p.errorf(int(token.Lo), "generic opcode %s: GlobalISel MIR must go through instruction selection first", name)
 			}
-			return nil, cmp.Or(p.unknownFlag(), p.errorf(int(token.Lo), "unknown opcode %.80s%s", name, diag.Suggest(name, p.f.Target.OpcodeNames())))
+			return nil, cmp.Or(p.unknownFlag(), p.errorf(int(token.Lo), "unknown opcode %.80s%s", name, diag.Suggest(name, p.f.Target.Names().Opcodes)))
 		}
 		p.opcodes[name] = op
 	}
@@ -141,7 +141,7 @@ func (p *instrParser) register(o *Operand, token *syntax.Token) error {
 	var ok bool
 	if name[0] == '$' {
 		if o.Phys, ok = isa.ParseReg(name[1:]); !ok {
-			return p.errorf(int(token.Name.Lo), "unknown physical register %.80s%s", name, diag.Suggest(name[1:], isa.SpecialRegNames()))
+			return p.errorf(int(token.Name.Lo), "unknown physical register %.80s%s", name, diag.Suggest(name[1:], p.f.Target.Names().SpecialRegs))
 		}
 		if !token.Sub.Empty() || !token.Class.Empty() {
 			return p.errorf(int(token.Name.Hi), "only a virtual register can have a subregister index or a class")
@@ -168,7 +168,7 @@ func (p *instrParser) register(o *Operand, token *syntax.Token) error {
 	switch {
 	case class == "" || info.Class != nil && info.Class.Name == class:
 	case p.regs.classIndex(class) == 0:
-		return unknownClass(p.pos(int(token.Class.Lo)), class)
+		return p.f.unknownClass(p.pos(int(token.Class.Lo)), class)
 	case info.Class != nil:
 		return p.errorf(int(token.Class.Lo), "%s already has the class %s", name, info.Class.Name)
 	default:
@@ -200,7 +200,7 @@ func (p *instrParser) otherOperand(in *Instr, o *Operand, token *syntax.Token) e
 		if _, isMask := parseRegMask(text); isMask {
 			o.Kind = RegMask
 		} else if token.Kind == syntax.Word && !isType(text) && !in.IsInlineAsm() && in.Op.Name != "CFI_INSTRUCTION" {
-			known := append(syntax.RegFlagNames(), isa.RegMaskNames()...)
+			known := append(syntax.RegFlagNames(), p.f.Target.Names().RegMasks...)
 			return p.errorf(int(token.Lo), "unknown register flag or mask %.80q%s", text, diag.Suggest(text, known))
 		}
 	}

@@ -165,12 +165,12 @@ func (t *regTable) declareFromYAML(s *section) error {
 			if class.Line == 0 {
 				class = row
 			}
-			return unknownClass(t.f.posAt(t.f.offsetOf(s, class)), class.Value)
+			return t.f.unknownClass(t.f.posAt(t.f.offsetOf(s, class)), class.Value)
 		}
 	}
 	return nil
 }
 
-func unknownClass(pos diag.Pos, name string) error {
-	return diag.Errorf(pos, "unknown register class %.80q%s", name, diag.Suggest(name, isa.ClassNames()))
+func (f *Func) unknownClass(pos diag.Pos, name string) error {
+	return diag.Errorf(pos, "unknown register class %.80q%s", name, diag.Suggest(name, f.Target.Names().Classes))
 }

@@ -93,13 +93,12 @@ func (s *symbols) call(name string, operands []ast.Expr) (_ int, ok bool) {
 	case name == "alignto" && n == 2 && args[1] > 0:
 		return roundUp(args[0], args[1]), true
 	case name == "totalnumvgprs" && n == 2:
-		if agprs, vgprs := args[0], args[1]; agprs > 0 {
+		if agprs, vgprs := args[0], args[1]; agprs > 0 && s.target.Unified {
 			return roundUp(vgprs, 4) + agprs, true
 		}
-		return args[1], true
+		return max(args[0], args[1]), true
 	case name == "extrasgprs" && n == 3: // given the use of VCC, flat scratch and XNACK
-		special := s.target.SpecialSGPRs
-		return max(args[0]*special.Plain, args[1]*special.FlatScratch, args[2]*special.XNACK), true
+		return max(2*args[0], s.target.SpecialSGPRs(args[1] != 0, args[2] != 0)), true
 	case name == "occupancy" && n == 7: // the first four describe the target
 		waves, scalars := min(args[4], vectorWaves(s.target, args[6])), args[5]
 		for waves > 1 && scalars > s.target.ScalarsAt(waves) {

@@ -28,8 +28,15 @@ OpName getOperandIdxName(uint16_t, int16_t);
 std::pair<const OpName *, const OpName *> getVGPRLoweringOperandTables(const MCInstrDesc &);
 int getMFMAEarlyClobberOp(uint16_t);
 int getMFMASrcCVDstAGPROp(uint16_t);
-int getVOPe64(uint16_t);
 unsigned mapWMMA2AddrTo3AddrOpcode(unsigned);
+namespace IsaInfo {
+using STI = const MCSubtargetInfo *;
+unsigned getWavefrontSize(STI), getMaxWavesPerEU(STI), getEUsPerCU(STI), getLocalMemorySize(STI);
+unsigned getMaxWorkGroupsPerCU(STI, unsigned), getTotalNumVGPRs(STI), getAddressableNumArchVGPRs(STI);
+unsigned getVGPRAllocGranule(STI, unsigned, std::optional<bool>);
+unsigned getTotalNumSGPRs(STI), getSGPRAllocGranule(STI), getAddressableNumSGPRs(STI);
+unsigned getMaxNumSGPRs(STI, unsigned, bool);
+} // namespace IsaInfo
 } // namespace AMDGPU
 } // namespace llvm
 
@@ -49,15 +56,16 @@ struct Machine {
   std::unique_ptr<TargetMachine> TM;
   Function *F;
 
-  Machine(StringRef CPU, StringRef TripleName = "amdgcn-amd-amdhsa") {
+  Machine(StringRef CPU, StringRef Features = "", StringRef TripleName = "amdgcn-amd-amdhsa") {
     Triple T(TripleName);
     std::string Error;
-    TM.reset(TargetRegistry::lookupTarget(T, Error)->createTargetMachine(T, CPU, "", {}, {}));
+    TM.reset(TargetRegistry::lookupTarget(T, Error)->createTargetMachine(T, CPU, Features, {}, {}));
     M.setDataLayout(TM->createDataLayout());
     F = Function::Create(FunctionType::get(Type::getVoidTy(Context), false), Function::ExternalLinkage, "f", M);
     F->setCallingConv(CallingConv::AMDGPU_KERNEL);
   }
   const TargetSubtargetInfo &subtarget() { return *TM->getSubtargetImpl(*F); }
+  bool has(StringRef Feature) { return subtarget().checkFeatures(("+" + Feature).str()); }
   const TargetInstrInfo &instrs() { return *subtarget().getInstrInfo(); }
   const TargetRegisterInfo &regs() { return *subtarget().getRegisterInfo(); }
 };
@@ -71,16 +79,21 @@ static std::string regNames(const TargetRegisterInfo &TRI, ArrayRef<MCPhysReg> R
   return cell(Names, ",");
 }
 
-static std::string flags(const MCInstrDesc &D) {
+// The bits of MCInstrDesc::TSFlags. No installed header has them either, so
+// TestOpcodeKinds checks known opcodes against them.
+static bool hasBit(const MCInstrDesc &D, int Bit) { return D.TSFlags >> Bit & 1; }
+static bool isImage(const MCInstrDesc &D) { return hasBit(D, 20) || hasBit(D, 21) || hasBit(D, 22); }
+
+static std::string traits(const MCInstrDesc &D) {
   const std::pair<const char *, bool> All[] = {
       {"load", D.mayLoad()}, {"store", D.mayStore()}, {"side", D.hasUnmodeledSideEffects()},
-      {"term", D.isTerminator()}, {"branch", D.isBranch()}, {"indirect", D.isIndirectBranch()},
-      {"barrier", D.isBarrier()}, {"return", D.isReturn()}, {"call", D.isCall()},
-      {"remat", D.isRematerializable()}, {"cheap", D.isAsCheapAsAMove()}, {"convergent", D.isConvergent()},
-      {"movimm", D.isMoveImmediate()}, {"commutable", D.isCommutable()}, {"to3addr", D.isConvertibleTo3Addr()},
-      {"variadic", D.isVariadic()}, {"meta", D.isMetaInstruction()}, {"fpexcept", D.mayRaiseFPException()},
-      {"custominsert", D.usesCustomInsertionHook()},
-      {"extrasrc", D.hasExtraSrcRegAllocReq()}, {"extradef", D.hasExtraDefRegAllocReq()}};
+      {"term", D.isTerminator()}, {"branch", D.isBranch()}, {"barrier", D.isBarrier()}, {"return", D.isReturn()},
+      {"call", D.isCall()}, {"convergent", D.isConvergent()}, {"variadic", D.isVariadic()},
+      {"meta", D.isMetaInstruction()}, {"remat", D.isRematerializable()}, {"movimm", D.isMoveImmediate()},
+      {"fpexcept", D.mayRaiseFPException()}, {"salu", hasBit(D, 0)}, {"valu", hasBit(D, 1)}, {"smem", hasBit(D, 19)},
+      {"flat", hasBit(D, 24)}, {"buffer", hasBit(D, 17) || hasBit(D, 18)}, {"image", isImage(D)},
+      {"ds", hasBit(D, 25)}, {"dpp", hasBit(D, 15)}, {"mai", hasBit(D, 54)}, {"wmma", hasBit(D, 59)},
+      {"spill", hasBit(D, 26)}};
   List Set;
   for (auto [Name, On] : All)
     if (On)
@@ -88,32 +101,20 @@ static std::string flags(const MCInstrDesc &D) {
   return cell(Set, ",");
 }
 
-// The bits of MCInstrDesc::TSFlags. No installed header has them either, so
-// TestOpcodeKinds checks known opcodes against them.
-static List kinds(const MCInstrDesc &D) {
-  const std::pair<const char *, int> Bits[] = {
-      {"salu", 0}, {"valu", 1}, {"sop1", 2}, {"sop2", 3}, {"sopc", 4}, {"sopk", 5}, {"sopp", 6},
-      {"vop1", 7}, {"vop2", 8}, {"vopc", 9}, {"vop3", 10}, {"vop3p", 12}, {"vintrp", 13}, {"sdwa", 14},
-      {"dpp", 15}, {"trans", 16}, {"mubuf", 17}, {"mtbuf", 18}, {"smem", 19}, {"mimg", 20}, {"mimg", 21},
-      {"mimg", 22}, {"exp", 23}, {"flat", 24}, {"ds", 25}, {"spill", 26}, {"wqm", 35}, {"global", 51},
-      {"mai", 54}, {"dot", 55}, {"scratch", 56}, {"atomicnoret", 57}, {"atomicret", 58}, {"wmma", 59},
-      {"tiednotread", 60}, {"gws", 62}, {"swmmac", 63}};
-  List Set;
-  for (auto [Name, Bit] : Bits)
-    if (D.TSFlags >> Bit & 1)
-      Set.push_back(Name);
-  return Set;
+static std::string className(Machine &M, int ID) {
+  return ID < 0 ? "any" : StringRef(M.regs().getRegClassName(M.regs().getRegClass(ID))).lower();
 }
 
 static std::string operands(Machine &M, const MCInstrDesc &D) {
   List All;
   for (auto [I, Op] : enumerate(D.operands())) {
-    int Class = M.instrs().getOpRegClassID(Op), Tie = D.getOperandConstraint(I, MCOI::TIED_TO);
+    int Tie = D.getOperandConstraint(I, MCOI::TIED_TO);
     bool TargetSpecific = Op.OperandType >= MCOI::OPERAND_FIRST_TARGET;
     std::string S;
-    if (Class >= 0)
-      S = StringRef(M.regs().getRegClassName(M.regs().getRegClass(Class))).lower() + (TargetSpecific && I >= D.getNumDefs() ? ":i" : "");
-    else if (Op.OperandType == MCOI::OPERAND_PCREL)
+    if (Op.RegClass >= 0) {
+      S = Op.isLookupRegClassByHwMode() ? "@" + itostr(Op.RegClass) : className(M, Op.RegClass);
+      S += TargetSpecific && I >= D.getNumDefs() ? ":i" : "";
+    } else if (Op.OperandType == MCOI::OPERAND_PCREL)
       S = "label";
     else
       S = Op.OperandType == MCOI::OPERAND_IMMEDIATE || TargetSpecific ? "imm" : "any";
@@ -140,20 +141,31 @@ static std::string msbSlots(const MCInstrDesc &D) {
   return join(Slots, ",");
 }
 
-static std::string related(const TargetInstrInfo &TII, unsigned Op) {
-  const std::pair<const char *, int> Twins[] = {
-      {"untied=", AMDGPU::getMFMAEarlyClobberOp(Op)}, {"agpr=", AMDGPU::getMFMASrcCVDstAGPROp(Op)},
-      {"e64=", AMDGPU::getVOPe64(Op)}, {"3addr=", AMDGPU::mapWMMA2AddrTo3AddrOpcode(Op)}};
-  List All;
-  for (auto [Name, Twin] : Twins)
-    if (Twin >= 0 && unsigned(Twin) < TII.getNumOpcodes())
-      All.push_back(Name + TII.getName(Twin).str());
-  return cell(All, ",");
+// twins pairs opcodes both ways, given one of LLVM's one-way maps.
+static List twins(const TargetInstrInfo &TII, function_ref<unsigned(unsigned)> Map) {
+  List Names(TII.getNumOpcodes(), "-");
+  for (unsigned Op = 0; Op < Names.size(); Op++) {
+    unsigned Twin = Map(Op);
+    if (Twin < Names.size()) {
+      Names[Op] = TII.getName(Twin);
+      Names[Twin] = TII.getName(Op);
+    }
+  }
+  return Names;
 }
 
-// inMIR reports whether an opcode can stand in MIR before register allocation:
-// a pseudo that the processor can encode, or one of the few real opcodes that
-// instruction selection makes, which end in the name of their encoding.
+// encodingSuffix ends the names of the real opcodes that a processor's MIR holds.
+static std::string encodingSuffix(Machine &M, bool Dual) {
+  if (M.has("gfx1250-insts") && Dual)
+    return "_gfx1250";
+  for (std::string Family : {"gfx12", "gfx11", "gfx10", "gfx90a"})
+    if (M.has(Family + "-insts"))
+      return "_" + Family;
+  return "";
+}
+
+// inMIR reports whether an opcode can stand in a processor's MIR: a pseudo that
+// it can encode, or one of the few real opcodes that llc makes before printing.
 static bool inMIR(Machine &M, unsigned Op) {
   const MCInstrDesc &D = M.instrs().get(Op);
   StringRef Name = M.instrs().getName(Op);
@@ -161,30 +173,136 @@ static bool inMIR(Machine &M, unsigned Op) {
     return false;
   if (D.isPseudo())
     return reinterpret_cast<const SIInstrInfo &>(M.instrs()).pseudoToMCOpcode(Op) >= 0;
-  if (!is_contained(kinds(D), "mimg") && !Name.starts_with("V_MOV_B32_dpp8"))
+  bool Dual = Name.starts_with("V_DUAL_");
+  if (!isImage(D) && !Dual && !Name.starts_with("V_MOV_B32_dpp8"))
     return false;
-  if (M.subtarget().checkFeatures("+gfx12-insts"))
-    return Name.ends_with("_gfx12");
-  if (M.subtarget().checkFeatures("+gfx90a-insts"))
-    return Name.ends_with("_gfx90a") && M.subtarget().checkFeatures("+image-insts");
-  return !Name.contains("_gfx");
+  std::string Suffix = encodingSuffix(M, Dual);
+  return Suffix.empty() ? !Name.contains("_gfx") : Name.ends_with(Suffix);
 }
 
-// Columns: name, defs, flags, kinds, latency, operands, implicit defs, implicit
-// uses, msb slots, related opcodes.
-static void opcodes(Machine &M) {
-  bool HasMSB = M.subtarget().checkFeatures("+1024-addressable-vgprs");
-  for (unsigned Op = 0; Op < M.instrs().getNumOpcodes(); Op++) {
-    if (!inMIR(M, Op))
-      continue;
-    const MCInstrDesc &D = M.instrs().get(Op);
-    const MCSchedModel &Model = M.subtarget().getSchedModel();
-    const MCSchedClassDesc *Class = Model.getSchedClassDesc(D.getSchedClass());
+// Families hold what many processors have in common: a set of opcodes, latencies,
+// or operand classes. Each goes by the name of the first processor that has it.
+struct Families {
+  std::map<List, std::string> Names;
+  std::string add(const List &Facts, StringRef Name) { return Names.emplace(Facts, Name).first->second; }
+  void print() {
+    for (auto &[Facts, Name] : Names)
+      row({Name, join(Facts, " ")});
+  }
+};
+
+static List opcodeSet(Machine &M) {
+  List Has;
+  for (unsigned Op = 0; Op < M.instrs().getNumOpcodes(); Op++)
+    Has.push_back(inMIR(M, Op) ? "y" : "");
+  return Has;
+}
+
+// latencies gives the cycles of each scheduling class, or 0 where they vary.
+static List latencies(Machine &M) {
+  List Cycles;
+  const MCSchedModel &Model = M.subtarget().getSchedModel();
+  for (unsigned I = 0; Model.hasInstrSchedModel() && I < Model.NumSchedClasses; I++) {
+    const MCSchedClassDesc *Class = Model.getSchedClassDesc(I);
     bool Fixed = Class->isValid() && !Class->isVariant();
-    row({M.instrs().getName(Op).str(), utostr(D.getNumDefs()), flags(D), cell(kinds(D), ","),
-         Fixed ? itostr(MCSchedModel::computeInstrLatency(M.subtarget(), *Class)) : "-", operands(M, D),
+    Cycles.push_back(itostr(Fixed ? MCSchedModel::computeInstrLatency(M.subtarget(), *Class) : 0));
+  }
+  return Cycles.empty() ? List{"0"} : Cycles;
+}
+
+// operandClasses resolves the classes that depend on the processor and the wave
+// size, which operands() writes as @N.
+static List operandClasses(Machine &M) {
+  List Classes;
+  for (unsigned Op = 0; Op < M.instrs().getNumOpcodes(); Op++)
+    for (const MCOperandInfo &Info : M.instrs().get(Op).operands())
+      if (Info.isLookupRegClassByHwMode()) {
+        Classes.resize(std::max<size_t>(Classes.size(), Info.RegClass + 1), "any");
+        Classes[Info.RegClass] = className(M, M.instrs().getOpRegClassID(Info));
+      }
+  return Classes;
+}
+
+static int generation(Machine &M) {
+  const std::pair<const char *, int> Generations[] = {
+      {"gfx12", 12}, {"gfx11", 11}, {"gfx10", 10}, {"gfx9", 9}, {"volcanic-islands", 8}, {"sea-islands", 7}};
+  for (auto [Feature, Number] : Generations)
+    if (M.has(Feature))
+      return Number;
+  return 6;
+}
+
+// features lists those of the processor's features that package isa reads.
+static std::string features(Machine &M) {
+  List Set;
+  for (const char *Name : {"architected-flat-scratch", "cumode", "flat-address-space", "flat-scratch-insts",
+                           "gfx1250-insts", "gfx90a-insts", "mai-insts", "real-true16", "sgpr-init-bug",
+                           "vgpr-align2", "vopd", "xnack-support"})
+    if (M.has(Name))
+      Set.push_back(Name);
+  return cell(Set, ",");
+}
+
+// A Survey goes through every processor, and sorts them into families.
+struct Survey {
+  Families Opcodes, Latencies, Classes;
+  std::vector<List> Processors;
+
+  explicit Survey(Machine &Any) {
+    // Numbered processors come first, so that they name the families.
+    for (bool Numbered : {true, false})
+      for (const SubtargetSubTypeKV &CPU : Any.subtarget().getAllProcessorDescriptions()) {
+        StringRef Name = CPU.Key;
+        if (Numbered == (Name.starts_with("gfx") && !Name.contains('-')))
+          add(Name.str());
+      }
+  }
+
+  // Columns: name, generation, wave size, waves per SIMD, SIMDs, barriers, LDS,
+  // vector file, its granule, VGPRs, scalar file, its granule, SGPRs, SGPRs with
+  // the special ones, features, and four families: of opcodes, of latencies, and
+  // of operand classes in wave32 and in wave64.
+  void add(const std::string &Name) {
+    using namespace AMDGPU::IsaInfo;
+    Machine M(Name), Wave32(Name, "+wavefrontsize32"), Wave64(Name, "+wavefrontsize64");
+    STI S = &M.subtarget();
+    unsigned Wave = getWavefrontSize(S);
+    List Row = {Name, itostr(generation(M))};
+    for (unsigned N : {Wave, getMaxWavesPerEU(S), getEUsPerCU(S), getMaxWorkGroupsPerCU(S, 2 * Wave),
+                       getLocalMemorySize(S), getTotalNumVGPRs(S), getVGPRAllocGranule(S, 0, {}),
+                       getAddressableNumArchVGPRs(S), getTotalNumSGPRs(S), getSGPRAllocGranule(S),
+                       getAddressableNumSGPRs(S), getMaxNumSGPRs(S, 1, false)})
+      Row.push_back(utostr(N));
+    Row.push_back(features(M));
+    Row.push_back(Opcodes.add(opcodeSet(M), Name));
+    Row.push_back(Latencies.add(latencies(M), Name));
+    Row.push_back(Classes.add(operandClasses(Wave == 32 ? Wave32 : M), Name + "-wave" + utostr(Wave)));
+    Row.push_back(Classes.add(operandClasses(Wave64), Name + "-wave64"));
+    Processors.push_back(Row);
+  }
+};
+
+// Columns: name, defs, traits, scheduling class, operands, implicit defs,
+// implicit uses, msb slots, the twin in the other bank, the tied or untied twin,
+// and the families that have the opcode.
+static void opcodes(Machine &M, const Survey &S) {
+  const TargetInstrInfo &TII = M.instrs();
+  List OtherBank = twins(TII, AMDGPU::getMFMASrcCVDstAGPROp);
+  List OtherTie = twins(TII, [](unsigned Op) {
+    return std::min<unsigned>(AMDGPU::getMFMAEarlyClobberOp(Op), AMDGPU::mapWMMA2AddrTo3AddrOpcode(Op));
+  });
+  for (unsigned Op = 0; Op < TII.getNumOpcodes(); Op++) {
+    List In;
+    for (auto &[Has, Family] : S.Opcodes.Names)
+      if (!Has[Op].empty())
+        In.push_back(Family.substr(strlen("gfx")));
+    if (In.empty())
+      continue;
+    sort(In);
+    const MCInstrDesc &D = TII.get(Op);
+    row({TII.getName(Op).str(), utostr(D.getNumDefs()), traits(D), utostr(D.getSchedClass()), operands(M, D),
          regNames(M.regs(), D.implicit_defs()), regNames(M.regs(), D.implicit_uses()),
-         HasMSB ? msbSlots(D) : "-", related(M.instrs(), Op)});
+         inMIR(M, Op) ? msbSlots(D) : "-", OtherBank[Op], OtherTie[Op], join(In, ",")});
   }
 }
 
@@ -243,13 +361,17 @@ static void regmasks(const TargetRegisterInfo &TRI) {
 static void budgets() {
   std::map<std::string, std::unique_ptr<Machine>> Machines;
   StringMap<unsigned> Numbers;
+  std::string CPU;
   for (std::string Line; std::getline(std::cin, Line);) {
     SmallVector<StringRef> Cells, Attrs;
     StringRef(Line).split(Cells, '\t');
     Cells[3].split(Attrs, ' ', -1, false);
-    auto &M = Machines[(Cells[0] + Cells[1]).str()];
+    if (Cells[0] != CPU) // a machine is large, and the rows come by processor
+      Machines.clear();
+    CPU = Cells[0];
+    auto &M = Machines[Cells[1].str()];
     if (!M)
-      M = std::make_unique<Machine>(Cells[0], Cells[1]);
+      M = std::make_unique<Machine>(Cells[0], "", Cells[1]);
     M->F->setAttributes({});
     M->F->setCallingConv(Cells[2] == "amdgpu_kernel" ? CallingConv::AMDGPU_KERNEL
                          : Cells[2] == "amdgpu_ps"   ? CallingConv::AMDGPU_PS
@@ -287,9 +409,15 @@ int main(int Argc, char **Argv) {
   LLVMInitializeAMDGPUTarget();
   LLVMInitializeAMDGPUTargetMC();
   StringRef Table = Argc > 1 ? Argv[1] : "";
-  Machine M(Argc > 2 ? Argv[2] : "gfx1250");
+  Machine M("gfx1250"); // the only family with msb slots
   if (Table == "opcodes")
-    opcodes(M);
+    opcodes(M, Survey(M));
+  else if (Table == "processors")
+    for_each(Survey(M).Processors, row);
+  else if (Table == "latencies")
+    Survey(M).Latencies.print();
+  else if (Table == "operand-classes")
+    Survey(M).Classes.print();
   else if (Table == "classes")
     classes(M.regs());
   else if (Table == "regmasks")
@@ -299,7 +427,7 @@ int main(int Argc, char **Argv) {
   else if (Table == "callbacks")
     callbacks();
   else {
-    errs() << "usage: dump opcodes CPU | classes | regmasks | budgets | callbacks\n";
+    errs() << "usage: dump opcodes | processors | latencies | operand-classes | classes | regmasks | budgets | callbacks\n";
     return 2;
   }
 }

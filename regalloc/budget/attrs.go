@@ -11,8 +11,8 @@ import (
 
 // The attributes that split a unified file between VGPRs and AGPRs.
 const (
-	AGPRAlloc   = "amdgpu-agpr-alloc"
-	AccumOffset = "amdgpu-accum-offset"
+	AGPRAlloc      = "amdgpu-agpr-alloc"
+	accumOffsetKey = "amdgpu-accum-offset"
 )
 
 // An attr is one of the function attributes that bear on a budget.
@@ -26,6 +26,7 @@ const (
 	numSGPR
 	agprAlloc
 	accumOffset
+	dynamicBlock
 	attrCount
 )
 
@@ -34,13 +35,14 @@ var attrSyntax = [attrCount]struct {
 	key, form    string
 	fewest, most int
 }{
-	groupSize:   {"amdgpu-flat-work-group-size", "MIN,MAX", 2, 2},
-	wavesPerEU:  {"amdgpu-waves-per-eu", "MIN or MIN,MAX", 1, 2},
-	ldsSize:     {"amdgpu-lds-size", "MIN or MIN,MAX", 1, 2},
-	numVGPR:     {"amdgpu-num-vgpr", "N", 1, 1},
-	numSGPR:     {"amdgpu-num-sgpr", "N", 1, 1},
-	agprAlloc:   {AGPRAlloc, "MIN or MIN,MAX", 1, 2},
-	accumOffset: {AccumOffset, "N", 1, 1},
+	groupSize:    {"amdgpu-flat-work-group-size", "MIN,MAX", 2, 2},
+	wavesPerEU:   {"amdgpu-waves-per-eu", "MIN or MIN,MAX", 1, 2},
+	ldsSize:      {"amdgpu-lds-size", "MIN or MIN,MAX", 1, 2},
+	numVGPR:      {"amdgpu-num-vgpr", "N", 1, 1},
+	numSGPR:      {"amdgpu-num-sgpr", "N", 1, 1},
+	agprAlloc:    {AGPRAlloc, "MIN or MIN,MAX", 1, 2},
+	accumOffset:  {accumOffsetKey, "N", 1, 1},
+	dynamicBlock: {"amdgpu-dynamic-vgpr-block-size", "N", 1, 1},
 }
 
 // unbounded is above every register count, yet safe to double.

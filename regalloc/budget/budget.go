@@ -17,6 +17,9 @@ import (
 	"github.com/mirra-project/mirra/mir/llvmir"
 )
 
+// vccSGPRs is what VCC takes of a wave's SGPRs.
+const vccSGPRs = 2
+
 // Options are the choices that do not come from the IR. The zero value is the default.
 type Options struct {
 	// PatchRules follows the LLVM patch that proposes amdgpu-accum-offset to the
@@ -29,6 +32,7 @@ type Options struct {
 // Limits are a function's register ceilings. Arrays are indexed by isa.Bank.
 type Limits struct {
 	Max   [3]int    // registers from this number upward are reserved
+	Own   [3]int    // Max, before Options.Max lowers it
 	SetBy [3]string // what sets each, to follow the words "set by"
 	Waves int       // the waves per SIMD that the ceilings leave room for
 
@@ -74,6 +78,7 @@ func For(t *isa.Target, f *llvmir.Func, opt Options) (Limits, error) {
 	}
 	l := Limits{in: r, solved: r.solve()}
 	l.Waves = l.solved.waves.fewest
+	l.Own = l.solved.max
 	for bank := range l.Max {
 		l.Max[bank] = min(l.solved.max[bank], r.flags[bank])
 		l.SetBy[bank] = l.cause(isa.Bank(bank))
@@ -104,18 +109,13 @@ func newRequest(t *isa.Target, f *llvmir.Func, opt Options) (r request, err erro
 		triple = f.Module().Triple
 	}
 	r.trapHandler = triple == "" || strings.Contains(triple, "amdhsa")
-	features, _ := f.Attr("target-features")
-	_, noFlatScratch := f.Attr("amdgpu-no-flat-scratch-init")
-	setsUpFlatScratch := (f == nil || f.IsKernel()) && !noFlatScratch && (r.trapHandler || strings.Contains(triple, "mesa3d")) ||
-		r.entry && strings.Contains(features, "+enable-flat-scratch")
-	switch {
-	case setsUpFlatScratch:
-		r.specialSGPRs = t.SpecialSGPRs.FlatScratch
-	case strings.Contains(features, "-xnack"):
-		r.specialSGPRs = t.SpecialSGPRs.Plain
-	default:
-		r.specialSGPRs = t.SpecialSGPRs.XNACK
-	}
+	_, declined := f.Attr("amdgpu-no-flat-scratch-init")
+	hasRuntime := r.trapHandler || strings.Contains(triple, "mesa3d")
+	forPointers := (f == nil || f.IsKernel()) && hasRuntime && !declined
+	forStack := r.entry && !t.ScratchDescriptor
+	// generic-hsa counts as gfx7 under HSA, and as gfx6 elsewhere.
+	hasFlatScratch := t.FlatAddresses && (t.Generation > 6 || r.trapHandler)
+	r.specialSGPRs = max(vccSGPRs, t.SpecialSGPRs(hasFlatScratch && (forPointers || forStack), t.XNACK))
 	return r, nil
 }
 
@@ -124,6 +124,7 @@ func (r *request) solve() solution {
 	s.vector = r.vectorBudget(s.waves)
 	s.max[isa.SGPR] = r.scalarBudget(s.waves)
 	s.max[isa.VGPR] = s.vector
+	s.max[isa.AGPR] = min(s.vector, r.target.Regs[isa.AGPR]) // gfx908 has a second file of the same size
 	if r.target.Unified {
 		s.max[isa.VGPR], s.max[isa.AGPR] = r.split(s.vector)
 	}
@@ -149,7 +150,11 @@ func (r *request) vectorBudget(w waveRange) int {
 // contradicts the waves is ignored, where one for VGPRs is clamped.
 func (r *request) scalarBudget(w waveRange) int {
 	n := r.mostScalar(w.fewest)
-	if asked := r.attrs[numSGPR].first; asked > r.specialSGPRs && asked <= n && asked >= r.leastScalar(w.most) {
+	if r.target.SGPRInitBug { // the wave takes them all, whatever is asked
+		return min(n, r.target.ScalarsPerWave-r.specialSGPRs)
+	}
+	asked := r.attrs[numSGPR].first
+	if asked > r.specialSGPRs && asked <= n && asked >= r.leastScalar(w.most) {
 		n = asked
 	}
 	return min(n-r.specialSGPRs, r.target.Regs[isa.SGPR])

@@ -52,7 +52,8 @@ func function(t testing.TB, conv, short string) *llvmir.Func {
 
 func limits(t testing.TB, cpu string, f *llvmir.Func, opt budget.Options) budget.Limits {
 	t.Helper()
-	l, err := budget.For(target(t, cpu), f, opt)
+	features, _ := f.Attr("target-features")
+	l, err := budget.For(target(t, cpu).With(features), f, opt)
 	require.NoError(t, err)
 	return l
 }
@@ -98,6 +99,10 @@ func TestCeilingsAreLLVMs(t *testing.T) {
 		// In a callee LLVM's count also stops short of s[0:3], s32 and s33.
 		if n := got[isa.SGPR]; row.conv == "ccc" && (n == 33 || n == 34 || n <= 4) && row.max[isa.SGPR] == n/32*32 {
 			got[isa.SGPR] = row.max[isa.SGPR]
+		}
+		// And it stops short of the VGPR that gfx908 keeps for copies of AGPRs.
+		if on := target(t, row.cpu); on.Regs[isa.AGPR] > 0 && !on.AGPRMemory {
+			got[isa.VGPR]--
 		}
 		if got != row.max {
 			t.Errorf("%v: got %v", row, got)
@@ -194,7 +199,14 @@ func TestLiftAdviceWorks(t *testing.T) {
 			row.attrs += fmt.Sprintf(" accum-offset=%d", i%200)
 		}
 		f, bank, opt := row.function(t), isa.Bank(i/3%3), budget.Options{PatchRules: i%5 == 0}
-		l, most := limits(t, row.cpu, f, opt), min(target(t, row.cpu).Regs[bank], [3]int{isa.SGPR: 102, isa.VGPR: 1024, isa.AGPR: 256}[bank])
+		on := target(t, row.cpu)
+		l := limits(t, row.cpu, f, opt)
+		most := on.Regs[bank]
+		if bank == isa.SGPR {
+			most = min(most, on.ScalarsPerWave-max(2, on.SpecialSGPRs(true, true)))
+		} else if strings.Contains(row.attrs, "dynamic-vgpr") {
+			most = min(most, 256)
+		}
 		if l.Max[bank] >= most {
 			continue
 		}
@@ -265,7 +277,7 @@ func TestExport(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	texts := func(clobbers, short string) (all []string) {
 		m := parse(t, "define amdgpu_kernel void @k()"+attrs(short)+" {\n  call void asm \"\", \""+clobbers+"\"()\n  ret void\n}")
-		for _, w := range limits(t, "gfx90a", m.Func("k"), budget.Options{}).Warnings() {
+		for _, w := range budget.Warnings(limits(t, "gfx90a", m.Func("k"), budget.Options{})) {
 			all = append(all, fmt.Sprintf("%d: %s", w.Pos.Line, w.Text))
 		}
 		return all
@@ -288,4 +300,20 @@ func BenchmarkFor(b *testing.B) {
 	for b.Loop() {
 		_, _ = budget.For(t, f, budget.Options{})
 	}
+}
+
+func TestDynamicVGPRsSetTheCeiling(t *testing.T) {
+	l := kernel(t, "gfx1250", "flat-work-group-size=1,256 dynamic-vgpr-block-size=16")
+	assert.Equal(t, 128, l.Max[isa.VGPR])
+	assert.Equal(t, `"amdgpu-dynamic-vgpr-block-size"="16" (8 blocks at most)`, l.SetBy[isa.VGPR])
+	assert.Equal(t, `"amdgpu-dynamic-vgpr-block-size"="32" would lift it to 256`, l.Lift(isa.VGPR, 160))
+	assert.Equal(t, `nothing can lift it while there is "amdgpu-dynamic-vgpr-block-size"`, l.Lift(isa.VGPR, 300))
+}
+
+// On gfx908 the larger of the two banks sets the occupancy, so both must shrink.
+func TestShedFromSeparateFiles(t *testing.T) {
+	l := kernel(t, "gfx908", "flat-work-group-size=1,256")
+	step, ok := l.Shed([3]int{isa.SGPR: 20, isa.VGPR: 66, isa.AGPR: 70})
+	require.True(t, ok)
+	assert.Equal(t, "2 fewer VGPRs and 6 fewer AGPRs would give 4 waves", step.String())
 }

@@ -48,15 +48,18 @@ func (l *Limits) wavesCause() string {
 	default:
 		cause = "the default " + groupSize.with(two(1, largest))
 	}
-	if !w.asked && w.needed < ceilDiv(largest, r.target.WaveSize*simdsPerCU) {
+	if !w.asked && w.needed < ceilDiv(largest, r.target.WaveSize*r.target.SIMDs) {
 		cause += " and " + r.written(ldsSize)
 	}
 	return fmt.Sprintf("%s (%s per SIMD)", cause, diag.Count(w.fewest, "wave"))
 }
 
 func (l *Limits) vectorCause() string {
-	if l.solved.vector < l.in.mostVector(l.Waves) {
-		return l.in.written(numVGPR)
+	switch r := &l.in; {
+	case l.solved.vector < r.mostVector(l.Waves):
+		return r.written(numVGPR)
+	case r.isDynamic() && l.solved.vector == r.addressableVector():
+		return fmt.Sprintf("%s (%d blocks at most)", r.written(dynamicBlock), mostDynamicBlocks)
 	}
 	return l.wavesCause()
 }
@@ -71,7 +74,7 @@ func (l *Limits) splitCause(bank isa.Bank) string {
 	case byOffset && r.attrs[accumOffset].present():
 		return r.written(accumOffset)
 	case byOffset:
-		return fmt.Sprintf("the even split without %q", AccumOffset)
+		return fmt.Sprintf("the even split without %q", accumOffsetKey)
 	case r.attrs[agprAlloc].present():
 		return r.written(agprAlloc)
 	}
@@ -91,6 +94,9 @@ func (l Limits) Lift(bank isa.Bank, need int) string {
 		t, most := l.in.target, l.in.target.Regs[bank]
 		if bank == isa.SGPR {
 			most = min(most, t.ScalarsPerWave-l.in.specialSGPRs)
+		}
+		if bank != isa.SGPR && l.in.isDynamic() && most > 0 {
+			return fmt.Sprintf("nothing can lift it while there is %q", attrSyntax[dynamicBlock].key)
 		}
 		if most == 0 {
 			return fmt.Sprintf("nothing can lift it: %s has no %ss", t.Name, bank.Title())
@@ -139,13 +145,16 @@ func (r request) lifted(bank isa.Bank, need int) (best request, found bool) {
 // of a bank at so many waves.
 func (r *request) wish(bank isa.Bank, need, waves int) [attrCount]value {
 	t, wish := r.target, r.attrs
-	if smallest, largest, _ := r.groupSizes(); largest > waves*simdsPerCU*t.WaveSize {
-		size := waves * simdsPerCU * t.WaveSize
+	if smallest, largest, _ := r.groupSizes(); largest > waves*t.SIMDs*t.WaveSize {
+		size := waves * t.SIMDs * t.WaveSize
 		wish[groupSize] = two(min(smallest, size), size)
 	}
 	// A request that llc ignores now may take effect with smaller groups.
 	if wish[wavesPerEU].first > waves {
 		wish[wavesPerEU].first = waves
+	}
+	if r.isDynamic() {
+		wish[dynamicBlock] = one(largestDynamicBlock)
 	}
 	if bank == isa.SGPR {
 		wish[numSGPR] = one(need + r.specialSGPRs)

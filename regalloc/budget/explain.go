@@ -9,15 +9,15 @@ import (
 	"github.com/mirra-project/mirra/mir/llvmir"
 )
 
-// A Reason explains one inferred number.
-type Reason struct {
+// A reason explains one inferred number.
+type reason struct {
 	What  string   `json:"what"`  // "AGPR need", "accum-offset" or "AGPR maximum"
 	Value *int     `json:"value"` // nil for an unknown need
 	Chain []string `json:"chain"` // callers first; a long chain has its middle cut out
 	Why   string   `json:"why"`   // what holds at the end of the chain where the number arises
 }
 
-func (r Reason) String() string {
+func (r reason) String() string {
 	value := "unknown"
 	if r.Value != nil {
 		value = fmt.Sprint(*r.Value)
@@ -28,19 +28,19 @@ func (r Reason) String() string {
 	return fmt.Sprintf("%s %s: %s (%s)", r.What, value, r.Why, strings.Join(r.Chain, " -> "))
 }
 
-// Reasons explains the numbers inferred for f. in may be nil.
-func (in *Inference) Reasons(f *llvmir.Func) []Reason {
+// reasons explains the numbers inferred for f. in may be nil.
+func (in *Inference) reasons(f *llvmir.Func) []reason {
 	if in == nil || in.byFunc[f] == nil {
 		return nil
 	}
-	reasons := make([]Reason, 0, factKinds)
+	reasons := make([]reason, 0, factKinds)
 	n := in.byFunc[f]
 	for kind, what := range [factKinds]string{"AGPR need", "accum-offset", "AGPR maximum"} {
 		o := n.facts[kind].origin
 		if o == nil || kind == mostFact && f.IsEntry() {
 			continue
 		}
-		r := Reason{What: what, Chain: n.chain(kind), Why: o.at.name() + " " + o.why}
+		r := reason{What: what, Chain: n.chain(kind), Why: o.at.name() + " " + o.why}
 		if value, ok := n.value(kind); ok {
 			r.Value = &value
 		}
@@ -68,9 +68,9 @@ func (n *node) chain(kind int) []string {
 	return names
 }
 
-// Warnings reports a function that needs more AGPRs than its kernels can give.
+// warnings reports a function that needs more AGPRs than its kernels can give.
 // in may be nil.
-func (in *Inference) Warnings(l Limits) []*diag.Diagnostic {
+func (in *Inference) warnings(l Limits) []*diag.Diagnostic {
 	f := l.in.fn
 	if in == nil || in.byFunc[f] == nil {
 		return nil

@@ -150,18 +150,18 @@ func TestReasons(t *testing.T) {
 	m, in := infer(t, graph("kernel k: a\nkernel l: b\ninternal a: b\ninternal b: c\ninternal c: 50\nkernel u: a ?"), false)
 	assert.Equal(t, "[AGPR need 50: c has inline asm that needs them (a -> b -> c) "+
 		"accum-offset 64: u has an unknown need, and 128 vector registers (u -> a) "+
-		"AGPR maximum 50: k needs 50 of its 128 vector registers as AGPRs (k -> a)]", fmt.Sprint(in.Reasons(m.Func("a"))))
-	assert.Equal(t, "AGPR need unknown: u calls through a pointer that may be anything", in.Reasons(m.Func("u"))[0].String())
+		"AGPR maximum 50: k needs 50 of its 128 vector registers as AGPRs (k -> a)]", fmt.Sprint(budget.Reasons(in, m.Func("a"))))
+	assert.Equal(t, "AGPR need unknown: u calls through a pointer that may be anything", budget.Reasons(in, m.Func("u"))[0].String())
 
 	m, in = infer(t, chain(20), false)
-	assert.Equal(t, []string{"f0", "f1", "f2", "f3", "f4", "f5", "f6", "(13 more)", "f20"}, in.Reasons(m.Func("f0"))[0].Chain)
+	assert.Equal(t, []string{"f0", "f1", "f2", "f3", "f4", "f5", "f6", "(13 more)", "f20"}, budget.Reasons(in, m.Func("f0"))[0].Chain)
 }
 
 func TestInferenceWarnings(t *testing.T) {
 	m, in := infer(t, graph("kernel k: e\nexternal e: 100\nkernel full: 128"), false)
 	var texts []string
 	for _, f := range m.Funcs {
-		for _, w := range in.Warnings(limits(t, "gfx90a", f, budget.Options{})) {
+		for _, w := range budget.InferenceWarnings(in, limits(t, "gfx90a", f, budget.Options{})) {
 			texts = append(texts, w.Text)
 		}
 	}
@@ -189,7 +189,7 @@ func BenchmarkInfer(b *testing.B) {
 			for b.Loop() {
 				m, in := infer(b, ir, false)
 				for _, f := range m.Funcs {
-					in.Reasons(f)
+					budget.Reasons(in, f)
 				}
 			}
 		})

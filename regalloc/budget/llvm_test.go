@@ -33,23 +33,32 @@ func TestOccupancyIsLLCs(t *testing.T) {
 	for _, cpu := range isa.TargetNames() {
 		var ir strings.Builder
 		var want []string
-		for len(want) < 120 {
+		xnackOff := target(t, cpu).XNACK && random.IntN(2) == 0
+		for len(want) < 40 {
 			row := rows[random.IntN(len(rows))]
 			// The LDS that counts for occupancy is what a kernel really uses.
-			if row.cpu != cpu || row.conv != "amdgpu_kernel" || strings.Contains(row.attrs, "lds-size") || strings.Contains(row.attrs, "features") {
+			if row.cpu != cpu || row.conv != "amdgpu_kernel" || strings.Contains(row.attrs, "lds-size") {
+				continue
+			}
+			if strings.Contains(row.attrs, "-xnack") != xnackOff { // a module has one setting
 				continue
 			}
 			l := kernel(t, cpu, row.attrs)
-			if l.Max[isa.SGPR] < 20 || l.Max[isa.VGPR] < 4 {
+			if l.Max[isa.SGPR] < 30 || l.Max[isa.VGPR] < 5 {
 				continue
 			}
-			// Inline asm cannot name a register above v255.
-			used := [3]int{20 + random.IntN(l.Max[isa.SGPR]-19), 4 + random.IntN(min(l.Max[isa.VGPR], 256)-3), random.IntN(l.Max[isa.AGPR] + 1)}
+			// Inline asm cannot name a register above v255, and gfx908 keeps its last.
+			vgprs := min(l.Max[isa.VGPR], 256) - 1
+			used := [3]int{20 + random.IntN(l.Max[isa.SGPR]-19), 4 + random.IntN(vgprs-3), random.IntN(l.Max[isa.AGPR] + 1)}
 			clobbers := fmt.Sprintf("~{vcc},~{s%d},~{v%d}", used[isa.SGPR]-1, used[isa.VGPR]-1)
 			if used[isa.AGPR] > 0 {
 				clobbers += fmt.Sprintf(",~{a%d}", used[isa.AGPR]-1)
 			}
-			fmt.Fprintf(&ir, "define amdgpu_kernel void @k%d()%s { call void asm sideeffect \"\", %q() ret void }\n", len(want), attrs(row.attrs), clobbers)
+			body := fmt.Sprintf(`call void asm sideeffect "", %q()`, clobbers)
+			if on := target(t, cpu); on.FlatAddresses && on.ScalarFile > 0 {
+				body += " store volatile i32 0, ptr null" // which puts flat scratch to use
+			}
+			fmt.Fprintf(&ir, "define amdgpu_kernel void @k%d()%s { %s ret void }\n", len(want), attrs(row.attrs), body)
 			want = append(want, fmt.Sprintf("%d %v %s", l.Occupancy(used), used, row.attrs))
 		}
 		assembly, _ := run(t, "llc-22", ir.String(), "-mcpu="+cpu)

@@ -9,12 +9,16 @@ import (
 )
 
 // Occupancy returns the waves per SIMD that llc reports for the function, given
-// its highest register plus one in each bank. It takes VCC to be in use.
+// its highest register plus one in each bank. It takes VCC to be in use, and flat
+// scratch where the function may set it up.
 func (l Limits) Occupancy(used [3]int) int {
 	r, t, w := &l.in, l.in.target, l.solved.waves
-	vector := max(vectorTotal(used), r.leastVector(w.most), 1)
+	vector := max(r.vectorTotal(used), r.leastVector(w.most))
 	scalar := max(used[isa.SGPR]+r.specialSGPRs, r.leastScalar(w.most))
-	waves := min(w.possible, max(t.VectorFile/roundUp(vector, t.VectorGranule), 1))
+	if t.SGPRInitBug {
+		scalar = t.ScalarsPerWave
+	}
+	waves := min(w.possible, r.vectorWaves(vector))
 	for waves > 1 && scalar > t.ScalarsAt(waves) {
 		waves--
 	}
@@ -22,10 +26,10 @@ func (l Limits) Occupancy(used [3]int) int {
 }
 
 // vectorTotal counts AGPRs as the hardware places them: after the VGPRs, at a
-// multiple of four.
-func vectorTotal(used [3]int) int {
-	if used[isa.AGPR] == 0 {
-		return used[isa.VGPR]
+// multiple of four, or in a file of their own with as many as the VGPRs.
+func (r *request) vectorTotal(used [3]int) int {
+	if used[isa.AGPR] == 0 || !r.target.Unified {
+		return max(used[isa.VGPR], used[isa.AGPR])
 	}
 	return roundUp(used[isa.VGPR], 4) + used[isa.AGPR]
 }
@@ -49,8 +53,12 @@ func (l Limits) Shed(used [3]int) (Step, bool) {
 	if used[isa.AGPR] > used[isa.VGPR] {
 		order = []isa.Bank{isa.AGPR, isa.VGPR}
 	}
+	room := l.in.mostVector(now + 1)
 	for _, bank := range order {
-		for left[bank] > 0 && vectorTotal(left) > l.in.mostVector(now+1) {
+		if !l.in.target.Unified {
+			left[bank] = min(left[bank], room)
+		}
+		for l.in.target.Unified && left[bank] > 0 && l.in.vectorTotal(left) > room {
 			left[bank]--
 		}
 	}

@@ -21,26 +21,28 @@ type Report struct {
 	AGPRAlloc   *string  `json:"agpr_alloc"`
 	AccumOffset *string  `json:"accum_offset"`
 	Occupancy   int      `json:"occupancy"` // if every register is used
-	SetBy       SetBy    `json:"set_by"`
-	Inferred    []Reason `json:"inferred,omitempty"`
-	Warnings    []Remark `json:"warnings"`
+	SetBy       setBy    `json:"set_by"`
+	Inferred    []reason `json:"inferred,omitempty"`
+	Warnings    []remark `json:"warnings"`
 }
 
-// SetBy says what sets each ceiling.
-type SetBy struct {
+// setBy says what sets each ceiling.
+type setBy struct {
 	VGPRs string `json:"vgprs"`
 	AGPRs string `json:"agprs"`
 	SGPRs string `json:"sgprs"`
 }
 
-// A Remark is a warning, as JSON shows it.
-type Remark struct {
+// A remark is a warning, as JSON shows it.
+type remark struct {
 	Line int    `json:"line"`
 	Text string `json:"text"`
 }
 
-// NewReport gathers what is known of a function. inferred may be nil.
-func NewReport(name string, l Limits, inferred *Inference, warnings []*diag.Diagnostic) Report {
+// Report gathers what is known of the function, which it gives this name, and
+// warns of what in its IR is at odds with its budget. inferred may be nil.
+func (l Limits) Report(name string, inferred *Inference) (Report, []*diag.Diagnostic) {
+	warnings := append(l.warnings(), inferred.warnings(l)...)
 	f := l.in.fn
 	text := func(key string) *string {
 		if value, ok := f.Attr(key); ok {
@@ -51,14 +53,14 @@ func NewReport(name string, l Limits, inferred *Inference, warnings []*diag.Diag
 	r := Report{
 		Name: name, Target: l.in.target.Name, Kernel: f.IsKernel(),
 		MaxVGPRs: l.Max[isa.VGPR], MaxAGPRs: l.Max[isa.AGPR], MaxSGPRs: l.Max[isa.SGPR],
-		AGPRAlloc: text(AGPRAlloc), AccumOffset: text(AccumOffset), Occupancy: l.Occupancy(l.Max),
-		SetBy:    SetBy{l.SetBy[isa.VGPR], l.SetBy[isa.AGPR], l.SetBy[isa.SGPR]},
-		Inferred: inferred.Reasons(f), Warnings: []Remark{},
+		AGPRAlloc: text(AGPRAlloc), AccumOffset: text(accumOffsetKey), Occupancy: l.Occupancy(l.Max),
+		SetBy:    setBy{l.SetBy[isa.VGPR], l.SetBy[isa.AGPR], l.SetBy[isa.SGPR]},
+		Inferred: inferred.reasons(f), Warnings: []remark{},
 	}
 	for _, w := range warnings {
-		r.Warnings = append(r.Warnings, Remark{w.Pos.Line, w.Text})
+		r.Warnings = append(r.Warnings, remark{w.Pos.Line, w.Text})
 	}
-	return r
+	return r, warnings
 }
 
 // String returns the report as lines of text. Warnings are left to diagnostics.
@@ -72,8 +74,8 @@ func (r Report) String() string {
 	fmt.Fprintf(&b, "  %4d VGPRs, set by %s\n", r.MaxVGPRs, r.SetBy.VGPRs)
 	fmt.Fprintf(&b, "  %4d AGPRs, set by %s\n", r.MaxAGPRs, r.SetBy.AGPRs)
 	fmt.Fprintf(&b, "  %4d SGPRs, set by %s\n", r.MaxSGPRs, r.SetBy.SGPRs)
-	for _, reason := range r.Inferred {
-		b.WriteString("  " + printable(reason.String()) + "\n")
+	for _, why := range r.Inferred {
+		b.WriteString("  " + printable(why.String()) + "\n")
 	}
 	return b.String()
 }

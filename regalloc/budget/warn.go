@@ -7,10 +7,10 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 )
 
-// Warnings returns what in the function's IR is at odds with its budget: inline
+// warnings returns what in the function's IR is at odds with its budget: inline
 // asm that names reserved registers, attributes that llc ignores, and a missed
 // amdgpu-waves-per-eu. It scans the function's body.
-func (l Limits) Warnings() []*diag.Diagnostic {
+func (l Limits) warnings() []*diag.Diagnostic {
 	f := l.in.fn
 	if f == nil {
 		return nil

@@ -3,10 +3,13 @@ package budget
 import "github.com/mirra-project/mirra/isa"
 
 const (
-	simdsPerCU      = 4
-	barriersPerCU   = 16 // a work group of more than one wave needs one
 	largestGroup    = 1024
 	trapHandlerRegs = 16
+
+	// A wave with dynamic VGPRs asks for them in blocks as it runs.
+	mostDynamicBlocks    = 8
+	smallestDynamicBlock = 16
+	largestDynamicBlock  = 32
 )
 
 // A waveRange says how many waves of a function share a SIMD.
@@ -34,7 +37,7 @@ func (r *request) waveRange() waveRange {
 	smallest, largest, _ := r.groupSizes()
 	small, large := ceilDiv(smallest, t.WaveSize), ceilDiv(largest, t.WaveSize)
 	w := waveRange{possible: r.possibleWaves(small, large)}
-	w.needed = min(ceilDiv(large, simdsPerCU), w.possible)
+	w.needed = min(ceilDiv(large, t.SIMDs), w.possible)
 	w.fewest, w.most = w.needed, w.possible
 
 	v := r.attrs[wavesPerEU]
@@ -48,11 +51,11 @@ func (r *request) waveRange() waveRange {
 // large waves can reach, when each takes a barrier and its LDS.
 func (r *request) possibleWaves(small, large int) int {
 	t := r.target
-	slots := t.MaxWaves * simdsPerCU
+	slots := t.MaxWaves * t.SIMDs
 	groups := func(waves int) int {
 		n := min(slots/waves, t.LDSBytes/max(r.attrs[ldsSize].first, 1))
 		if waves > 1 {
-			n = min(n, barriersPerCU)
+			n = min(n, t.Barriers)
 		}
 		return n
 	}
@@ -62,22 +65,59 @@ func (r *request) possibleWaves(small, large int) int {
 	if n := groups(small); small*n > perCU {
 		perCU = n * min(slots/n, large)
 	}
-	return min(max(ceilDiv(perCU, simdsPerCU), 1), t.MaxWaves)
+	return min(max(ceilDiv(perCU, t.SIMDs), 1), t.MaxWaves)
+}
+
+// isDynamic reports whether the function has dynamic VGPRs. llc ignores other
+// sizes of block.
+func (r *request) isDynamic() bool {
+	size := r.attrs[dynamicBlock].first
+	return !r.target.Unified && (size == smallestDynamicBlock || size == largestDynamicBlock)
+}
+
+// granule returns what a wave's vector registers come in multiples of.
+func (r *request) granule() int {
+	if r.isDynamic() {
+		return r.attrs[dynamicBlock].first
+	}
+	return r.target.VectorGranule
+}
+
+// addressableVector returns the most vector registers that one wave can have.
+func (r *request) addressableVector() int {
+	switch {
+	case r.target.Unified:
+		return r.target.VectorFile
+	case r.isDynamic():
+		return mostDynamicBlocks * r.granule()
+	}
+	return r.target.Regs[isa.VGPR]
+}
+
+// vectorShare returns each wave's part of the vector file.
+func (r *request) vectorShare(waves int) int {
+	return roundDown(r.target.VectorFile/waves, r.granule())
+}
+
+// vectorWaves returns how many waves with so many vector registers fit the file.
+func (r *request) vectorWaves(registers int) int {
+	waves := r.target.VectorFile / roundUp(max(registers, 1), r.granule())
+	return min(max(waves, 1), r.target.MaxWaves)
 }
 
 // mostVector returns the vector registers that each of so many waves can have.
-func (r *request) mostVector(waves int) int {
-	return roundDown(r.target.VectorFile/waves, r.target.VectorGranule)
-}
+func (r *request) mostVector(waves int) int { return min(r.vectorShare(waves), r.addressableVector()) }
 
 // leastVector returns the count below which more than so many waves would fit.
 // llc asks the hardware for at least this, to keep them out.
 func (r *request) leastVector(waves int) int {
-	t := r.target
-	if waves >= t.MaxWaves || r.mostVector(waves) == r.mostVector(t.MaxWaves) {
+	// No count keeps out the waves that fit beside the largest.
+	waves = max(waves, r.vectorWaves(r.addressableVector()))
+	if waves >= r.target.MaxWaves || r.vectorShare(waves) == r.vectorShare(r.target.MaxWaves) {
 		return 0
 	}
-	return 1 + min(r.mostVector(waves)-t.VectorGranule, r.mostVector(waves+1))
+	least := 1 + min(r.vectorShare(waves)-r.granule(), r.vectorShare(waves+1))
+	return min(least, r.addressableVector())
 }
 
 // scalarShare returns each wave's part of the scalar file.

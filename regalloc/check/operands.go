@@ -69,7 +69,7 @@ func (c *checker) checkOperands(b, a *mir.Instr) {
 	if a.Op.Name == "COPY" && a.Ops[0].Phys.Base.Bank() == isa.SGPR && a.Ops[1].Phys.Base.Bank() != isa.SGPR && !a.Ops[1].Is(mir.Undef) {
 		c.failOperand(b, a, 1, "illegal copy from vector register %s to scalar register %s", a.Ops[1].Phys, a.Ops[0].Phys)
 	}
-	if a.Op.Is(isa.DS|isa.Flat|isa.MUBUF|isa.MTBUF|isa.Image) && c.after.Target.Regs[isa.AGPR] > 0 {
+	if a.Op.Is(isa.DS|isa.Flat|isa.Buffer|isa.Image) && c.after.Target.Regs[isa.AGPR] > 0 {
 		c.checkDataBanks(b, a)
 	}
 }

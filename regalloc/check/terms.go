@@ -73,7 +73,7 @@ func (c *checker) appendTerms(values []value, s *side, in *mir.Instr) []value {
 	offset, narrowable := in.Imm(2)
 	if narrowable = narrowable && isScalarLoad(in.Op); narrowable {
 		c.key, t.dword, stride = append(c.key[:0], "S_LOAD"...), offset, 4
-		if s.Target.Name == "tahiti" { // its offsets count dwords
+		if s.Target.Generation < 8 { // its offsets count dwords
 			stride = 1
 		}
 	} else {

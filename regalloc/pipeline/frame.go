@@ -71,7 +71,7 @@ func (s *solution) missingFrameRegisters() []frameRegister {
 	if !f.IsEntry() && (len(s.scalar.Code.Calls) > 0 || len(f.Stack) > 0) {
 		needed = append(needed, frameRegister{"frameOffsetReg", 33, 1})
 	}
-	if f.Target.Name == "gfx90a" || f.Target.Name == "tahiti" {
+	if f.Target.ScratchDescriptor {
 		descriptor := frameRegister{"scratchRSrcReg", 96, 4}
 		if f.IR != nil && !f.IsEntry() {
 			descriptor.usual = 0 // where a caller puts it

@@ -73,11 +73,9 @@ func (s *session) runBudget(ctx context.Context, c *cli.Command) error {
 		if err != nil {
 			return err
 		}
-		warnings := append(limits.Warnings(), inferred.Warnings(limits)...)
+		report, warnings := limits.Report(f.Name, inferred)
+		reports[i] = report
 		s.warn(warnings...)
-		if format != "ir" {
-			reports[i] = budget.NewReport(f.Name, limits, inferred, warnings)
-		}
 	}
 	return s.write(ctx, c.String("o"), func(w io.Writer) error {
 		if format == "ir" {

@@ -107,7 +107,7 @@ func TestBudgetErrors(t *testing.T) {
 		want        string
 	}{
 		{"define void @f() { ret void }", "-infer", 1, `<stdin>:1:13: error: no target for function "f"`},
-		{budgetIR, "-mcpu=gfx1100", 1, `target "gfx1100" is not modelled`},
+		{budgetIR, "-mcpu=gfx90b", 1, `target "gfx90b" is not a processor that LLVM 22 knows; did you mean gfx900?`},
 		{`define void @f() "amdgpu-agpr-alloc"="many" { ret void }`, "-mcpu=gfx90a", 1, `<stdin>:1:18: error: "amdgpu-agpr-alloc" of function f must be`},
 		{"BC\xc0\xde", "-infer", 1, "llvm-dis"},
 		{budgetIR, "-format=ir", 2, "add -infer"},

@@ -28,6 +28,9 @@ func (s *session) compileOptions(ctx context.Context, c *cli.Command) driver.Opt
 		tools.Bin = s.path(c.String("llvm-bin"))
 	}
 	opt := driver.Options{Tools: tools, CPU: c.String("mcpu"), Triple: c.String("mtriple"), Warn: s.warn, Allocation: allocOptions(c)}
+	if c.IsSet("mattr") {
+		opt.Flags = []string{"-mattr=" + targetOptions(c).Features}
+	}
 	if c.Bool("save-temps") {
 		opt.Keep = func(name, text string) error { return s.write(ctx, name, emitText(text)) }
 	}
@@ -55,7 +58,7 @@ func (s *session) compileToMIR(ctx context.Context, c *cli.Command, input string
 		return clang.Prepare(ctx, request)
 	}
 	opt := s.compileOptions(ctx, c)
-	opt.Flags = foreign
+	opt.Flags = append(opt.Flags, foreign...)
 	src, err := s.read(input)
 	if err != nil {
 		return nil, err

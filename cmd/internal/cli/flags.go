@@ -16,7 +16,8 @@ import (
 // budgetFlags are the flags that choose a target and its ceilings.
 func budgetFlags() []cli.Flag {
 	flags := []cli.Flag{
-		&cli.StringFlag{Name: "mcpu", Usage: "the target `CPU`: " + strings.Join(isa.TargetNames(), ", "), DefaultText: "the input's"},
+		&cli.StringFlag{Name: "mcpu", Usage: "the target `CPU`, any that llc 22 knows", DefaultText: "the input's"},
+		&cli.StringSliceFlag{Name: "mattr", Usage: "target `FEATURES`, such as +wavefrontsize64,-xnack"},
 		&cli.StringFlag{Name: "mtriple", Usage: "a `TRIPLE`, which may name the target", DefaultText: "the input's"},
 		&cli.StringFlag{Name: "rules", Value: "default", HideDefault: true, Usage: "the `RULES`: default, or patch to follow the LLVM patches to the letter", Validator: oneOf("default", "patch")},
 	}
@@ -38,7 +39,8 @@ func oneOf(choices ...string) func(string) error {
 
 // targetOptions reads the target from budgetFlags.
 func targetOptions(c *cli.Command) mir.Options {
-	return mir.Options{CPU: c.String("mcpu"), Triple: c.String("mtriple")}
+	features := strings.Join(c.StringSlice("mattr"), ",")
+	return mir.Options{CPU: c.String("mcpu"), Triple: c.String("mtriple"), Features: features}
 }
 
 // budgetOptions reads the ceilings from budgetFlags.

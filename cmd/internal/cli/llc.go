@@ -125,7 +125,8 @@ func (s *session) llcOptions(ctx context.Context, c *cli.Command, foreign []stri
 	if _, err := schedulerOptions(c); err != nil {
 		return opt, err
 	}
-	opt.Flags, opt.FileType = foreign, c.String("filetype")
+	opt.Flags = append(opt.Flags, foreign...)
+	opt.FileType = c.String("filetype")
 	// llc 22 has no flag for physical register tracking.
 	for _, name := range []string{trackersFlag, preRAFlag, postRAFlag} {
 		if c.IsSet(name) {

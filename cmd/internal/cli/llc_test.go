@@ -279,7 +279,6 @@ func TestWhatIsLeftToLLC(t *testing.T) {
 	for _, tt := range []struct{ cpu, triple, module, says, want string }{
 		{"gfx90a", "amdgcn", shader, "llc allocates this module", "shader:"},
 		{"gfx90a", "amdgcn", shader + hinted, "shader is left to llc's allocator", "v42"},
-		{"gfx1100", "amdgcn", plainKernel, "llc allocates this module", "s_endpgm"},
 		{"gfx1250", "amdgcn-amd-amdhsa", barrier, "named barriers", ".amdhsa_named_barrier_count 1"},
 	} {
 		status, stdout, stderr := w.run(tt.module, "llc", "-mcpu="+tt.cpu, "-mtriple="+tt.triple)
@@ -288,7 +287,7 @@ func TestWhatIsLeftToLLC(t *testing.T) {
 		assert.Contains(t, stdout, tt.want)
 	}
 	assert.Contains(t, w.fail(barrier+hinted, "llc", "-mcpu=gfx1250"), "<stdin>:1:1: error: named barriers")
-	assert.Contains(t, w.fail(hinted, "llc", "-mcpu=gfx1100"), `target "gfx1100" is not one of`)
+	assert.Contains(t, w.fail(hinted, "llc", "-mcpu=gfx1999"), `target "gfx1999" is not`)
 }
 
 func TestKernelBeforeItsCalleeKeepsItsMetadata(t *testing.T) {

@@ -13,11 +13,12 @@ import (
 	"github.com/mirra-project/mirra/mir/llvmir"
 )
 
-// checkTrip returns a detour if mirra does not model the target, or if llc would
-// not compile the same program from its MIR.
+// checkTrip returns a detour if llc would not compile the same program from its
+// MIR, and an error for an unknown processor.
 func (c *compiler) checkTrip(ir *llvmir.Module) error {
 	if _, ok := isa.Lookup(c.CPU); !ok {
-		return detour{diag.Errorf(diag.Pos{File: c.Origin.Name}, "target %q is not one of %s; -mcpu= chooses one", c.CPU, strings.Join(isa.TargetNames(), ", "))}
+		return diag.Errorf(diag.Pos{File: c.Origin.Name}, "target %q is not a processor that LLVM 22 knows%s",
+			c.CPU, diag.Suggest(c.CPU, isa.TargetNames()))
 	}
 	if d, ok := errors.AsType[*diag.Diagnostic](ir.CheckResumable()); ok {
 		if c.Generated {

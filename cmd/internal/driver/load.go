@@ -59,7 +59,7 @@ func (c *compiler) load(ctx context.Context) error {
 }
 
 func (c *compiler) loadMIR(ctx context.Context) (err error) {
-	if c.source, err = mir.Parse(c.Origin, mir.Options{CPU: c.CPU, Triple: c.Triple}); err != nil {
+	if c.source, err = mir.Parse(c.Origin, c.targetOptions()); err != nil {
 		return err
 	}
 	m := c.source
@@ -101,6 +101,12 @@ func needsLowering(f *mir.Func) bool {
 	})
 }
 
+// targetOptions gives the target of MIR that the user wrote.
+func (c *compiler) targetOptions() mir.Options {
+	features, _ := c.flag("mattr")
+	return mir.Options{CPU: c.CPU, Triple: c.Triple, Features: features}
+}
+
 // chooseTarget sets the CPU and the triple, in the spelling of llc 22. ir may be nil.
 func (c *compiler) chooseTarget(ir *llvmir.Module, cpu string) error {
 	triple := c.Triple
@@ -120,7 +126,7 @@ func (c *compiler) chooseTarget(ir *llvmir.Module, cpu string) error {
 		c.Triple += "-" + rest
 	}
 	if c.CPU = cmp.Or(c.CPU, cpu); c.CPU == "" {
-		return diag.Errorf(diag.Pos{File: c.Origin.Name}, "no target: the input names no target-cpu; pass -mcpu= one of %s", strings.Join(isa.TargetNames(), ", "))
+		return diag.Errorf(diag.Pos{File: c.Origin.Name}, "no target: the input names no target-cpu; pass -mcpu=, such as -mcpu=gfx90a")
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ type Unit struct {
 func (c *compiler) open(pre candidate) (u *Unit, err error) {
 	u = &Unit{c: c, native: c.IsMIR && c.stages.start.rank >= c.stages.greedy.rank, hints: map[int32]diag.Pos{}}
 	if u.native {
-		if u.Module, err = mir.Parse(c.Origin, mir.Options{CPU: c.CPU}); err == nil {
+		if u.Module, err = mir.Parse(c.Origin, c.targetOptions()); err == nil {
 			keepOrder(u.Module)
 			err = c.applyAttributes(u.Module.IR)
 		}

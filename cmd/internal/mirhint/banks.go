@@ -3,7 +3,6 @@ package mirhint
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -102,23 +101,15 @@ func (s *ssa) isLiveIn(r mir.VReg) bool {
 func (c *choice) settle(mfma *mir.Instr, bank isa.Bank) {
 	c.opcodes[mfma] = mfma.Op
 	if !mfma.Op.Operands[0].Class.Banks.Has(bank) {
-		c.opcodes[mfma] = c.otherForm(mfma.Op)
+		c.opcodes[mfma] = mfma.Op.OtherBank()
 	}
 	c.choose(mfma.Ops[0].VReg(), bank)
-}
-
-// otherForm returns the MFMA that accumulates in the other bank, or nil.
-func (c *choice) otherForm(op *isa.Opcode) *isa.Opcode {
-	if !op.Is(isa.MAI) || !strings.Contains(op.Name, "_e64") {
-		return nil
-	}
-	return c.Target.Opcode(cmp.Or(op.Related("agpr"), strings.Replace(op.Name, "_e64", "_vgprcd_e64", 1)))
 }
 
 // accumulator returns the operand of an MFMA that changes bank with its result,
 // or -1 for any other instruction.
 func (c *choice) accumulator(in *mir.Instr) int {
-	other := c.otherForm(in.Op)
+	other := in.Op.OtherBank()
 	for i := 1; other != nil && i < len(other.Operands); i++ {
 		if other.Operands[i].Class != in.Op.Operands[i].Class {
 			return i

@@ -46,7 +46,7 @@ func For(f *mir.Func, limits budget.Limits) *File {
 	reserve(f.Info("scratchRSrcReg"), "the scratch descriptor (scratchRSrcReg)")
 	reserve(f.Info("sgprForEXECCopy"), "saving exec (sgprForEXECCopy)")
 	reserve(f.Info("longBranchReservedReg"), "long branches (longBranchReservedReg)")
-	reserve(f.Info("vgprForAGPRCopy"), "copying AGPRs (vgprForAGPRCopy)")
+	reserve(agprCopyTemporary(f, limits), "copying AGPRs (vgprForAGPRCopy)")
 	for _, name := range f.InfoList("wwmReservedRegs") {
 		reserve(name, WholeWave)
 	}
@@ -71,6 +71,17 @@ func For(f *mir.Func, limits budget.Limits) *File {
 		}
 	}
 	return file
+}
+
+// agprCopyTemporary names the VGPR through which gfx908 copies and spills AGPRs.
+// Unless the header says otherwise, llc takes the last under its own ceiling.
+func agprCopyTemporary(f *mir.Func, limits budget.Limits) string {
+	named := f.Info("vgprForAGPRCopy")
+	if named != "" || f.Target.Regs[isa.AGPR] == 0 || f.Target.AGPRMemory {
+		return named
+	}
+	last := max(limits.Own[isa.VGPR]-1, 0)
+	return isa.Reg{Base: isa.VGPR.Unit(last), Width: 1}.MIR()
 }
 
 // Reservation returns the reservation that overlaps r, if there is one.

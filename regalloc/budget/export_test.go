@@ -1,0 +1,9 @@
+package budget
+
+const AccumOffset = accumOffsetKey
+
+var (
+	Warnings          = Limits.warnings
+	InferenceWarnings = (*Inference).warnings
+	Reasons           = (*Inference).reasons
+)
