@@ -15,7 +15,7 @@ import (
 func (j *job) reschedule(found []hints.Hint) ([]hints.Hint, error) {
 	j.enter("schedule")
 	scheduled, report, err := sched.PreRA(j.f, sched.Options{Budget: j.opt.Budget, OnlyWhereNeeded: true})
-	if err != nil || !report.Changed() {
+	if err != nil || !report.Changed {
 		return found, err
 	}
 	moved, err := hints.Find(scheduled)

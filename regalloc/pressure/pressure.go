@@ -1,25 +1,15 @@
 // Package pressure counts the registers that are live in each scheduling region.
-//
-// It follows 32-bit lanes, of virtual and physical registers alike, so it takes
-// SSA, code after PHI elimination, and allocated code:
-//
-//	instructions  ->  steps and the lanes that they touch  (steps.go)
-//	steps         ->  lanes live between blocks            (liveness.go)
-//	one block     ->  its values                           (values.go)
-//	values        ->  pressure at a moving cut             (tracker.go)
-//
-// Measure reports on a function. The scheduler drives a Tracker itself.
+// It follows the dwords of virtual and physical registers alike, so it takes SSA,
+// code after PHI elimination, and allocated code.
 package pressure
 
 import (
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/regalloc/budget"
-	"github.com/mirra-project/mirra/regalloc/internal/live"
-	"github.com/mirra-project/mirra/regalloc/internal/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/tracker"
 )
 
 // Options say what is counted. The zero value gives the true peak.
@@ -30,11 +20,27 @@ type Options struct {
 	// trackers: it adds their peak to that of the virtual ones, counts VCC, and
 	// leaves out those that are live into the block or never read.
 	PatchRules bool
-	// Upward makes Measure sample with Tracker.Up rather than Tracker.Down.
+	// Upward lets a result take the place of an operand that dies in the same
+	// instruction, as LLVM's upward tracker does.
 	Upward bool
 }
 
-// Figures are the peaks of a region, as LLVM prints them.
+// A Report is the pressure in one function.
+type Report struct {
+	Name    string   `json:"name"`
+	Regions []Region `json:"regions"`
+}
+
+// A Region is the pressure in one scheduling region.
+type Region struct {
+	Block     int `json:"block"` // as in bb.3
+	FirstLine int `json:"first_line"`
+	LastLine  int `json:"last_line"`
+	Figures
+	Peaks []Summit `json:"peaks"` // for each bank in use
+}
+
+// Figures are the peaks of a region.
 type Figures struct {
 	VGPRs int `json:"vgprs"`
 	AGPRs int `json:"agprs"`
@@ -44,8 +50,35 @@ type Figures struct {
 	ScalarTuples int `json:"lsgpr_wt"`
 }
 
-// Figures picks from a peak the numbers that the options ask for.
-func (o Options) Figures(peak *Peak) Figures {
+// A Summit is the first instruction of a region at which a bank is fullest.
+type Summit struct {
+	Bank string   `json:"bank"`
+	Line int      `json:"line"`
+	Live []string `json:"live"` // such as %5, %16.sub0_sub1 and $sgpr10
+}
+
+// Measure returns the pressure in each region of f, in the order of the text.
+func Measure(f *mir.Func, opt Options) Report {
+	report := Report{Name: f.Name, Regions: []Region{}}
+	meter := tracker.Meter{NoPhysical: opt.NoPhysical, Upward: opt.Upward}
+	for reading := range meter.Readings(tracker.Analyze(f, opt.PatchRules)) {
+		region := Region{
+			Block:     reading.Block,
+			FirstLine: reading.FirstLine,
+			LastLine:  reading.LastLine,
+			Figures:   opt.figures(&reading.Peak),
+			Peaks:     []Summit{},
+		}
+		for _, s := range reading.Summits {
+			region.Peaks = append(region.Peaks, Summit{Bank: s.Bank.String(), Line: s.Line, Live: s.Live})
+		}
+		report.Regions = append(report.Regions, region)
+	}
+	return report
+}
+
+// figures picks from a peak the numbers that the options ask for.
+func (o Options) figures(peak *tracker.Peak) Figures {
 	p := peak.Both
 	if o.NoPhysical || o.PatchRules {
 		p = peak.Virtual
@@ -56,85 +89,33 @@ func (o Options) Figures(peak *Peak) Figures {
 			p.Tuples[bank] += peak.Physical.Tuples[bank]
 		}
 	}
-	return Figures{VGPRs: int(p.Regs[isa.VGPR]), AGPRs: int(p.Regs[isa.AGPR]), SGPRs: int(p.Regs[isa.SGPR]),
-		VectorTuples: int(max(p.Tuples[isa.VGPR], p.Tuples[isa.AGPR])), ScalarTuples: int(p.Tuples[isa.SGPR])}
-}
-
-// An Analysis holds what is known about the lanes of one function.
-type Analysis struct {
-	fn     *mir.Func
-	opt    Options
-	first  []Lane     // by virtual register, and one more
-	owner  []mir.VReg // by lane
-	pins   []pin      // by lane, for values that enter a block; nil without strict hints
-	exempt isa.UnitSet
-	steps  [][]Step
-
-	liveIn, liveOut live.Lists // a lane may be listed twice
-
-	// Values and tuples are numbered on from block to block in these tables, from
-	// 1, so that an entry left by an earlier block is seen to be stale.
-	holds, tupleAt             []int32 // by lane
-	valuesBefore, tuplesBefore int32
-	block                      Block
-}
-
-// Analyze finds the steps of f and the lanes that are live between its blocks.
-func Analyze(f *mir.Func, opt Options) *Analysis {
-	a := &Analysis{fn: f, opt: opt}
-	for _, r := range regfile.For(f, budget.Limits{}).Reserved {
-		a.exempt.AddReg(r.Reg)
+	return Figures{
+		VGPRs:        int(p.Regs[isa.VGPR]),
+		AGPRs:        int(p.Regs[isa.AGPR]),
+		SGPRs:        int(p.Regs[isa.SGPR]),
+		VectorTuples: int(max(p.Tuples[isa.VGPR], p.Tuples[isa.AGPR])),
+		ScalarTuples: int(p.Tuples[isa.SGPR]),
 	}
-	if !opt.PatchRules { // VCC lies outside the SGPR budget
-		a.exempt.AddReg(isa.Reg{Base: isa.VCCLo, Width: 2})
-	}
-	a.numberLanes()
-	a.findSteps()
-	a.solveLiveness()
-	a.holds, a.tupleAt = make([]int32, a.NumLanes()), make([]int32, a.NumLanes())
-	return a
 }
 
-// Lines returns the lines of a step.
-func (b *Block) Lines(step *Step) []*mir.Instr { return b.Instrs[step.Lo:step.Hi] }
+// String uses the words of LLVM's debug output.
+func (f Figures) String() string {
+	return fmt.Sprintf("VGPRs: %d AGPRs: %d, SGPRs: %d, LVGPR WT: %d, LSGPR WT: %d",
+		f.VGPRs, f.AGPRs, f.SGPRs, f.VectorTuples, f.ScalarTuples)
+}
 
-// Regions yields the first step and the end of each scheduling region: each run
-// of steps between two boundaries, which belong to none.
-func (b *Block) Regions(yield func(first, end int) bool) {
-	first := 0
-	for i := range len(b.Steps) + 1 {
-		if i == len(b.Steps) || slices.ContainsFunc(b.Lines(&b.Steps[i]), isBoundary) {
-			if first < i && !yield(first, i) {
-				return
-			}
-			first = i + 1
+// String returns the report as lines of text.
+func (r Report) String() string {
+	b := fmt.Appendf(nil, "%s:\n", r.Name)
+	if len(r.Regions) == 0 {
+		b = append(b, "  no scheduling regions\n"...)
+	}
+	for _, region := range r.Regions {
+		b = fmt.Appendf(b, "  bb.%d, lines %d-%d: %v\n", region.Block, region.FirstLine, region.LastLine, region.Figures)
+		for _, peak := range region.Peaks {
+			live := strings.Join(peak.Live, " ")
+			b = fmt.Appendf(b, "    %ss peak at line %d: %s\n", strings.ToUpper(peak.Bank), peak.Line, live)
 		}
 	}
-}
-
-// isBoundary reports whether LLVM's schedulers move nothing across in. Hint
-// markers are an exception: they are not code.
-func isBoundary(in *mir.Instr) bool {
-	if in.Op.Is(isa.Debug) {
-		return false
-	}
-	switch name := in.Op.Name; name {
-	case "SCHED_BARRIER":
-		mask, _ := in.Imm(0)
-		return mask == 0
-	case "FAKE_USE":
-		return !IsMarker(in)
-	case "INLINEASM_BR", "EH_LABEL", "GC_LABEL", "ANNOTATION_LABEL", "CFI_INSTRUCTION", "S_SETREG_B32", "S_SETREG_IMM32_B32":
-		return true
-	default:
-		if strings.HasPrefix(name, "S_SETPRIO") || strings.HasPrefix(name, "S_SET_GPR_IDX_") && name != "S_SET_GPR_IDX_IDX" {
-			return true
-		}
-	}
-	for i := range in.Ops {
-		if o := &in.Ops[i]; o.Kind == mir.Physical && o.Is(mir.Def) && o.Phys.IsExec() {
-			return true
-		}
-	}
-	return in.Op.Is(isa.Terminator|isa.Call) || in.WritesExec()
+	return string(b)
 }

@@ -1,6 +1,6 @@
 package sched
 
-import "github.com/mirra-project/mirra/regalloc/pressure"
+import "github.com/mirra-project/mirra/regalloc/internal/tracker"
 
 // byLatency is the policy that hides latency: of the steps whose operands have
 // arrived it takes the one with the longest chain still ahead of it.
@@ -10,8 +10,8 @@ import "github.com/mirra-project/mirra/regalloc/pressure"
 // registers at every step that it passes.
 type byLatency struct {
 	*lister
-	limit pressure.Regs
-	room  []pressure.Regs // by node: registers to spare there; empty for no limit
+	limit tracker.Regs
+	room  []tracker.Regs // by node: registers to spare there; empty for no limit
 	ends  [2]latencyEnd
 }
 
@@ -100,7 +100,7 @@ func (p *byLatency) fits(s side, n int32) (full int32, ok bool) {
 }
 
 // sampleIfPlaced returns the registers that would be live in n.
-func (p *byLatency) sampleIfPlaced(s side, n int32) pressure.Regs {
+func (p *byLatency) sampleIfPlaced(s side, n int32) tracker.Regs {
 	t, step := p.trackers[s], &p.steps[n]
 	if s == bottom {
 		t.Up(step)
@@ -130,4 +130,4 @@ func (p *byLatency) took(s side, n int32) {
 	}
 }
 
-func exceeds(a, b pressure.Regs) bool { return a[0] > b[0] || a[1] > b[1] || a[2] > b[2] }
+func exceeds(a, b tracker.Regs) bool { return a[0] > b[0] || a[1] > b[1] || a[2] > b[2] }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mirra-project/mirra/regalloc/pressure"
+	"github.com/mirra-project/mirra/regalloc/internal/tracker"
 )
 
 // A tactic is one way to look for an order with fewer live registers. None wins
@@ -26,8 +26,8 @@ const (
 type byPressure struct {
 	*lister
 	tactic   tactic
-	weights  pressure.Regs // what a register of each bank costs
-	physical bool          // whether physical registers weigh anything
+	weights  tracker.Regs // what a register of each bank costs
+	physical bool         // whether physical registers weigh anything
 
 	queue [2]heap    // a step is pushed again whenever its growth falls
 	aside [2][]int32 // ready steps that would take a pinned register from its holder

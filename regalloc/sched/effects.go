@@ -8,7 +8,7 @@ import (
 )
 
 // A resources is a set of things, other than registers, that instructions read
-// and write. The graph orders them as it does lanes.
+// and write. The graph orders them as it does dwords.
 type resources uint8
 
 const (

@@ -5,13 +5,13 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/regalloc/pressure"
+	"github.com/mirra-project/mirra/regalloc/internal/tracker"
 )
 
 // A graph says which steps of a stretch must come before which. A node is the
 // index of a step, so every edge leads to a higher number.
 type graph struct {
-	steps []pressure.Step
+	steps []tracker.Step
 	nodes []node
 	edges [2][]edge // by side
 }
@@ -41,18 +41,18 @@ func (g *graph) towards(s side, n int32) []edge {
 	return g.edges[s][g.nodes[n].firstEdge[s]:g.nodes[n+1].firstEdge[s]]
 }
 
-// A builder makes graphs. It keeps for each lane only the accesses since the
+// A builder makes graphs. It keeps for each dword only the accesses since the
 // last write, so a graph has at most a few edges for each access.
 type builder struct {
 	graph
-	block   *pressure.Block
-	lanes   []history // registers, then resources
-	touched []pressure.Lane
+	block   *tracker.Block
+	dwords  []history // registers, then resources
+	touched []tracker.Dword
 	links   []link
 	edgeTo  []int32 // by node: its place in edges[top], plus one, when last added
 }
 
-// A history lists the nodes that a lane's next access may have to follow.
+// A history lists the nodes that a dword's next access may have to follow.
 // Each field is 0 for none.
 type history struct {
 	writer   int32 // a node, plus one
@@ -63,10 +63,10 @@ type history struct {
 
 type link struct{ node, next int32 }
 
-func (b *builder) build(block *pressure.Block, steps []pressure.Step) {
+func (b *builder) build(block *tracker.Block, steps []tracker.Step) {
 	const usual = 4 // reads, and edges, for each step
-	for _, lane := range b.touched {
-		b.lanes[lane] = history{}
+	for _, dword := range b.touched {
+		b.dwords[dword] = history{}
 	}
 	b.block, b.steps, b.touched, b.links = block, steps, b.touched[:0], append(slices.Grow(b.links[:0], usual*len(steps)), link{})
 	b.nodes, b.edgeTo, b.edges[top] = zeroed(b.nodes, len(steps)+1), zeroed(b.edgeTo, len(steps)), slices.Grow(b.edges[top][:0], usual*len(steps))
@@ -99,44 +99,44 @@ func (b *builder) addAccesses(n int32) {
 		}
 	}
 	for _, access := range step.Access {
-		for lane := access.First; lane < access.End; lane++ {
+		for dword := access.First; dword < access.End; dword++ {
 			switch {
-			case lane == pressure.Lane(isa.ExecLo) || lane == pressure.Lane(isa.ExecHi): // only boundaries write it
-			case access.Mode == pressure.Read:
-				b.read(n, lane, true)
-			case b.onlyClobbers(step, access, lane):
-				b.clobber(n, lane)
+			case dword == tracker.Dword(isa.ExecLo) || dword == tracker.Dword(isa.ExecHi): // only boundaries write it
+			case access.Mode == tracker.Read:
+				b.read(n, dword, true)
+			case b.onlyClobbers(step, access, dword):
+				b.clobber(n, dword)
 			default:
-				b.write(n, lane)
+				b.write(n, dword)
 			}
 		}
 	}
 	for i := range numResources {
-		if lane := pressure.Lane(len(b.lanes) - 1 - i); writes>>i&1 != 0 {
-			b.write(n, lane)
+		if dword := tracker.Dword(len(b.dwords) - 1 - i); writes>>i&1 != 0 {
+			b.write(n, dword)
 		} else if reads>>i&1 != 0 {
-			b.read(n, lane, false)
+			b.read(n, dword, false)
 		}
 	}
 }
 
 // onlyClobbers picks out the unread writes of SCC and VCC. Most scalar
 // instructions make one, and keeping those in order would leave nothing to choose.
-func (b *builder) onlyClobbers(step *pressure.Step, access pressure.Access, lane pressure.Lane) bool {
-	isVCC := lane == pressure.Lane(isa.VCCLo) || lane == pressure.Lane(isa.VCCHi)
-	return (lane == pressure.Lane(isa.SCC) || isVCC && access.Flags&mir.Dead != 0) && b.block.Unread(step, lane)
+func (b *builder) onlyClobbers(step *tracker.Step, access tracker.Access, dword tracker.Dword) bool {
+	isVCC := dword == tracker.Dword(isa.VCCLo) || dword == tracker.Dword(isa.VCCHi)
+	return (dword == tracker.Dword(isa.SCC) || isVCC && access.Flags&mir.Dead != 0) && b.block.Unread(step, dword)
 }
 
-func (b *builder) history(lane pressure.Lane) *history {
-	h := &b.lanes[lane]
+func (b *builder) history(dword tracker.Dword) *history {
+	h := &b.dwords[dword]
 	if !h.seen {
-		h.seen, b.touched = true, append(b.touched, lane)
+		h.seen, b.touched = true, append(b.touched, dword)
 	}
 	return h
 }
 
-func (b *builder) read(n int32, lane pressure.Lane, waits bool) {
-	h := b.history(lane)
+func (b *builder) read(n int32, dword tracker.Dword, waits bool) {
+	h := b.history(dword)
 	if h.writer != 0 {
 		latency := int32(0)
 		if waits {
@@ -147,8 +147,8 @@ func (b *builder) read(n int32, lane pressure.Lane, waits bool) {
 	b.push(&h.readers, n)
 }
 
-func (b *builder) write(n int32, lane pressure.Lane) {
-	h := b.history(lane)
+func (b *builder) write(n int32, dword tracker.Dword) {
+	h := b.history(dword)
 	b.followAll(n, h.readers)
 	b.followAll(n, h.clobbers)
 	if h.writer != 0 {
@@ -157,11 +157,11 @@ func (b *builder) write(n int32, lane pressure.Lane) {
 	h.writer, h.readers, h.clobbers = n+1, 0, 0
 }
 
-// clobber keeps n between the last reader of a lane and the next write that counts.
-func (b *builder) clobber(n int32, lane pressure.Lane) {
-	h := b.history(lane)
+// clobber keeps n between the last reader of a dword and the next write that counts.
+func (b *builder) clobber(n int32, dword tracker.Dword) {
+	h := b.history(dword)
 	if b.links[h.readers].next != 0 {
-		b.write(n, lane) // later clobbers then follow n, not each of many readers
+		b.write(n, dword) // later clobbers then follow n, not each of many readers
 		return
 	}
 	b.followAll(n, h.readers)

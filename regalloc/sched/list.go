@@ -3,7 +3,7 @@ package sched
 import (
 	"slices"
 
-	"github.com/mirra-project/mirra/regalloc/pressure"
+	"github.com/mirra-project/mirra/regalloc/internal/tracker"
 )
 
 // A lister is the list scheduler. It fills a stretch from one end or both, each
@@ -13,7 +13,7 @@ type lister struct {
 	*graph
 	// trackers stand at the two ends of the stretch, and move inwards as it fills.
 	// They are nil where pressure does not matter.
-	trackers [2]*pressure.Tracker
+	trackers [2]*tracker.Tracker
 	counts   bool // the policy asks them for totals, not just for growth
 
 	guide   []int32 // a valid order, which breaks ties
@@ -34,19 +34,19 @@ type policy interface {
 	took(s side, n int32)
 }
 
-func (d Direction) sides() []side {
+func sidesOf(d string) []side {
 	switch d {
-	case TopDown:
+	case topDown:
 		return []side{top}
-	case BottomUp:
+	case bottomUp:
 		return []side{bottom}
 	}
 	return []side{bottom, top}
 }
 
 // schedule appends a new order of the stretch to order[:0].
-func (l *lister) schedule(p policy, d Direction, guide, order []int32) []int32 {
-	size, sides := len(l.steps), d.sides()
+func (l *lister) schedule(p policy, d string, guide, order []int32) []int32 {
+	size, sides := len(l.steps), sidesOf(d)
 	l.guide, l.rank, l.placed = guide, zeroed(l.rank, size), zeroed(l.placed, size)
 	l.filled[top], l.filled[bottom] = slices.Grow(l.filled[top][:0], size), slices.Grow(l.filled[bottom][:0], size)
 	for i, n := range guide {
@@ -63,7 +63,7 @@ func (l *lister) schedule(p policy, d Direction, guide, order []int32) []int32 {
 	for range size {
 		s := sides[0]
 		n, cost := p.best(s)
-		if d == Bidirectional {
+		if d == bidirectional {
 			if other, otherCost := p.best(top); otherCost < cost {
 				s, n = top, other
 			}

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,70 +17,79 @@ type Options struct {
 	Trackers *bool
 	// NoPhysical is -amdgpu-trackers-physical-register-tracking=0.
 	NoPhysical bool
-	// PreRA and PostRA are -misched-prera-direction and -misched-postra-direction.
-	PreRA, PostRA Direction
-	// Budget sets the ceilings, and the rules by which pressure is reported.
+	// PreRA and PostRA are the ends from which the two passes fill a region:
+	// "topdown", "bottomup" or "bidirectional".
+	PreRA, PostRA string
+	// Budget sets the ceilings. Its PatchRules selects the LLVM patches' rules for
+	// pressure and for the direction of PostRA.
 	Budget budget.Options
-	// OnlyWhereNeeded is -reschedule. PreRA then reorders a region only to bring it
-	// nearer to its ceilings or to part strict hints that collide.
+	// OnlyWhereNeeded is -reschedule. PreRA then departs from the input's order only
+	// to come nearer to the ceilings, or to part strict hints that collide.
 	OnlyWhereNeeded bool
+	// OnlyForPhysical is OnlyWhereNeeded with the peak of the virtual registers as
+	// the ceiling. It mends the order of a scheduler that saw no physical registers.
+	OnlyForPhysical bool
 }
+
+const (
+	topDown       = "topdown"
+	bottomUp      = "bottomup"
+	bidirectional = "bidirectional"
+)
 
 // The attributes that steer the scheduling of one function.
 const (
-	TrackersAttr      = "amdgpu-use-amdgpu-trackers"
-	DirectionAttr     = "misched-postra-direction"
-	LLVMDirectionAttr = "amdgpu-post-ra-direction" // the only spelling that llc 22 knows
+	trackersAttr       = "amdgpu-use-amdgpu-trackers"
+	patchDirectionAttr = "misched-postra-direction"
+	llvmDirectionAttr  = "amdgpu-post-ra-direction"
 )
 
-// UseTrackers reports whether f, which may be nil, is scheduled with the AMDGPU
-// trackers. The flag wins over the attribute either way.
-func (o Options) UseTrackers(f *llvmir.Func) bool {
-	if o.Trackers != nil {
-		return *o.Trackers
+// For returns the options that hold in f, which may be nil, with nothing left
+// open. A flag wins over an attribute, except that under PatchRules
+// "misched-postra-direction" wins, as in its patch. A bad value is an error even
+// where it would not have counted.
+func (o Options) For(f *llvmir.Func) (Options, error) {
+	if o.Trackers == nil {
+		value, _ := f.Attr(trackersAttr)
+		o.Trackers = new(value == "true")
 	}
-	value, _ := f.Attr(TrackersAttr)
-	return value == "true"
-}
-
-// PostRADirection returns the direction for f, which may be nil: that of the flag,
-// or else of DirectionAttr, or else of LLVMDirectionAttr, or else TopDown. A bad
-// attribute is an error even where it would not have counted.
-func (o Options) PostRADirection(f *llvmir.Func) (Direction, error) {
-	direction := TopDown
-	for _, attr := range [...]string{LLVMDirectionAttr, DirectionAttr} {
-		if value, ok := f.Attr(attr); ok {
-			var err error
-			if direction, err = ParseDirection(value); err != nil {
-				return Unset, diag.Errorf(f.AttrPos(attr), "invalid value for attribute %q: %v", attr, err)
-			}
+	for _, flag := range [...][2]string{{"prera", o.PreRA}, {"postra", o.PostRA}} {
+		if err := checkDirection(cmp.Or(flag[1], topDown)); err != nil {
+			return o, fmt.Errorf("-misched-%s-direction: %w", flag[0], err)
 		}
 	}
-	if o.PostRA != Unset {
-		return o.PostRA, nil
+	patchDirection, err := directionIn(f, patchDirectionAttr)
+	if err != nil {
+		return o, err
 	}
-	return direction, nil
+	llvmDirection, err := directionIn(f, llvmDirectionAttr)
+	if err != nil {
+		return o, err
+	}
+	if o.Budget.PatchRules {
+		o.PostRA = cmp.Or(patchDirection, o.PostRA)
+	}
+	o.PostRA = cmp.Or(o.PostRA, patchDirection, llvmDirection, topDown)
+	o.PreRA = cmp.Or(o.PreRA, bidirectional)
+	return o, nil
 }
 
-// A Direction is the end of a region from which the scheduler fills it.
-type Direction uint8
-
-// The directions.
-const (
-	Unset Direction = iota
-	TopDown
-	BottomUp
-	Bidirectional
-)
-
-var directionNames = [...]string{"", "topdown", "bottomup", "bidirectional"}
-
-func (d Direction) String() string { return directionNames[d] }
-
-// ParseDirection reads a direction as LLVM spells it.
-func ParseDirection(text string) (Direction, error) {
-	if d := slices.Index(directionNames[:], text); d > 0 {
-		return Direction(d), nil
+// directionIn returns the value of an attribute of f, or "".
+func directionIn(f *llvmir.Func, attr string) (string, error) {
+	value, ok := f.Attr(attr)
+	if !ok {
+		return "", nil
 	}
-	return Unset, fmt.Errorf("%.80q is not topdown, bottomup or bidirectional%s", text, diag.Suggest(text, directionNames[1:]))
+	if err := checkDirection(value); err != nil {
+		return "", diag.Errorf(f.AttrPos(attr), "invalid value for attribute %q: %v", attr, err)
+	}
+	return value, nil
+}
+
+func checkDirection(text string) error {
+	directions := []string{topDown, bottomUp, bidirectional}
+	if slices.Contains(directions, text) {
+		return nil
+	}
+	return fmt.Errorf("%.80q is not topdown, bottomup or bidirectional%s", text, diag.Suggest(text, directions))
 }

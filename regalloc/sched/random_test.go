@@ -175,7 +175,7 @@ func TestRandomBlocksKeepTheirMeaningAndPeak(t *testing.T) {
 			f := m.Funcs[0]
 			require.Equal(t, interpret(f), interpret(out), "seed %d: %v", seed, report)
 			require.Equal(t, f.NumInstrs(), out.NumInstrs())
-			if total++; report.Changed() {
+			if total++; report.Changed {
 				changed++
 			}
 			if region := report.Regions[0]; report.PostRA {
@@ -186,7 +186,7 @@ func TestRandomBlocksKeepTheirMeaningAndPeak(t *testing.T) {
 				before, after := pressure.Measure(f, opt).Regions[0], pressure.Measure(out, opt).Regions[0]
 				require.LessOrEqual(t, after.VGPRs, before.VGPRs, "seed %d", seed)
 				require.LessOrEqual(t, after.SGPRs, before.SGPRs, "seed %d", seed)
-				if opt == (pressure.Options{NoPhysical: !report.Trackers}) {
+				if report.Trackers && opt == (pressure.Options{}) {
 					require.Equal(t, before.Figures, report.Regions[0].Before)
 					require.Equal(t, after.Figures, report.Regions[0].After)
 				}

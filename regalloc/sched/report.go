@@ -10,28 +10,21 @@ import (
 type Report struct {
 	Name      string
 	PostRA    bool
-	Direction Direction
+	Direction string
 	Trackers  bool
+	Changed   bool // the pass moved something
 	Regions   []Region
 }
 
 // A Region says what a pass did to one scheduling region.
 type Region struct {
-	pressure.Place
-	Reordered     bool
-	Before, After pressure.Figures // from PreRA
+	Block               int // as in bb.3
+	FirstLine, LastLine int
+	Reordered           bool
+	// Before and After are from PreRA, unless it ran only where needed.
+	Before, After pressure.Figures
 	// CyclesBefore and CyclesAfter are PostRA's estimate for one wave on its own.
 	CyclesBefore, CyclesAfter int
-}
-
-// Changed reports whether the pass moved anything.
-func (r Report) Changed() bool {
-	for i := range r.Regions {
-		if r.Regions[i].Reordered {
-			return true
-		}
-	}
-	return false
 }
 
 // String returns the report as lines of text.
@@ -48,11 +41,13 @@ func (r Report) String() string {
 		if region.Reordered {
 			verdict = "reordered"
 		}
-		if b = fmt.Appendf(b, "  %v: %s", region.Place, verdict); r.PostRA {
+		b = fmt.Appendf(b, "  bb.%d, lines %d-%d: %s", region.Block, region.FirstLine, region.LastLine, verdict)
+		if r.PostRA {
 			b = fmt.Appendf(b, ", %d cycles before, %d after\n", region.CyclesBefore, region.CyclesAfter)
-		} else {
-			b = fmt.Appendf(b, "\n    Pressure before scheduling: %v\n    Pressure after scheduling:  %v\n", region.Before, region.After)
+			continue
 		}
+		b = fmt.Appendf(b, "\n    Pressure before scheduling: %v\n", region.Before)
+		b = fmt.Appendf(b, "    Pressure after scheduling:  %v\n", region.After)
 	}
 	return string(b)
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/regalloc/pressure"
+	"github.com/mirra-project/mirra/regalloc/internal/tracker"
 )
 
 // rewrite puts the lines of a stretch into out, the block's new list, in the
@@ -14,9 +14,9 @@ import (
 //
 // Dead and undef flags stay true: every write keeps its readers, and an undef
 // write counts as a write of the whole register, so it stays the first.
-func (s *scheduler) rewrite(block *pressure.Block, stretch []pressure.Step, out []*mir.Instr) {
+func (s *scheduler) rewrite(block *tracker.Block, stretch []tracker.Step, out []*mir.Instr) {
 	if s.marks == nil {
-		s.marks = make([]int32, s.analysis.NumLanes())
+		s.marks = make([]int32, s.analysis.NumDwords())
 	}
 	lines := out[stretch[0].Lo:stretch[len(stretch)-1].Hi]
 	s.origin = slices.Grow(s.origin[:0], len(lines))
@@ -43,11 +43,11 @@ func eachRegister(lines []*mir.Instr, visit func(line, operand int, o *mir.Opera
 	}
 }
 
-// setMarks gives a value to every lane that lines mention.
+// setMarks gives a value to every dword that lines mention.
 func (s *scheduler) setMarks(lines []*mir.Instr, value int32) {
 	eachRegister(lines, func(_, _ int, o *mir.Operand) {
-		for lane, end := s.analysis.WholeLanes(o); lane < end; lane++ {
-			s.marks[lane] = value
+		for dword, end := s.analysis.WholeDwords(o); dword < end; dword++ {
+			s.marks[dword] = value
 		}
 	})
 }
@@ -62,14 +62,14 @@ func (s *scheduler) dropStaleKills(lines []*mir.Instr) {
 			if !o.IsReg() || in.Op.Is(isa.Debug) {
 				continue
 			}
-			first, end := s.analysis.WholeLanes(o)
+			first, end := s.analysis.WholeDwords(o)
 			if o.Kind == mir.Virtual {
 				end = first + 1 // a kill ends all of a virtual register
 			}
 			stale := false
-			for lane := first; lane < end; lane++ {
-				stale = stale || s.marks[lane] < s.origin[at]
-				s.marks[lane] = min(s.marks[lane], s.origin[at])
+			for dword := first; dword < end; dword++ {
+				stale = stale || s.marks[dword] < s.origin[at]
+				s.marks[dword] = min(s.marks[dword], s.origin[at])
 			}
 			if stale && o.Is(mir.Killed) {
 				plain := *o
@@ -85,16 +85,16 @@ func isDebugValue(in *mir.Instr) bool { return in.Op.Is(isa.Debug) && len(in.Ops
 // dropStaleDebugValues writes $noreg in a debug value whose register now holds
 // something else there.
 func (s *scheduler) dropStaleDebugValues(lines, before []*mir.Instr) {
-	type place struct{ line, operand, lane int32 }
+	type place struct{ line, operand, dword int32 }
 	writers := map[place]int32{}
 	walk := func(lines []*mir.Instr, origin func(int) int32, debug func(line int, at place, writer int32)) {
 		s.setMarks(lines, -1)
 		eachRegister(lines, func(line, i int, o *mir.Operand) {
-			for lane, end := s.analysis.Lanes(o); lane < end; lane++ {
+			for dword, end := s.analysis.Dwords(o); dword < end; dword++ {
 				if isDebugValue(lines[line]) {
-					debug(line, place{origin(line), int32(i), lane}, s.marks[lane])
+					debug(line, place{origin(line), int32(i), dword}, s.marks[dword])
 				} else if o.Is(mir.Def) {
-					s.marks[lane] = origin(line)
+					s.marks[dword] = origin(line)
 				}
 			}
 		})

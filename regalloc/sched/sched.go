@@ -9,7 +9,6 @@
 package sched
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
@@ -17,6 +16,7 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/internal/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/tracker"
 	"github.com/mirra-project/mirra/regalloc/pressure"
 )
 
@@ -25,26 +25,55 @@ import (
 // price of registers that are under the ceilings. f may be in SSA form and may
 // hold hints.
 func PreRA(f *mir.Func, opt Options) (*mir.Func, Report, error) {
-	limits, err := budget.For(f.Target, f.IR, opt.Budget)
+	opt, err := opt.For(f.IR)
 	if err != nil {
 		return nil, Report{}, err
 	}
-	report := Report{Name: f.Name, Direction: cmp.Or(opt.PreRA, Bidirectional), Trackers: opt.UseTrackers(f.IR)}
-	s := newScheduler(f, opt, report.Direction)
+	opt.OnlyWhereNeeded = opt.OnlyWhereNeeded || opt.OnlyForPhysical
+	s := newScheduler(f, opt, opt.PreRA)
+	if s.ceilings, err = ceilingsOf(f, opt); err != nil {
+		return nil, Report{}, err
+	}
+	s.trackers = [2]*tracker.Tracker{{}, {}}
+	counting := pressure.Options{NoPhysical: opt.NoPhysical || !*opt.Trackers, PatchRules: opt.Budget.PatchRules}
+	s.byPressure.physical = !counting.NoPhysical || opt.OnlyWhereNeeded
+	out, report, err := s.run(f, Report{Name: f.Name, Direction: opt.PreRA, Trackers: *opt.Trackers})
+	if err != nil || opt.OnlyWhereNeeded {
+		return out, report, err
+	}
+	before, after := pressure.Measure(f, counting), pressure.Measure(out, counting)
+	for i := range report.Regions {
+		report.Regions[i].Before = before.Regions[i].Figures
+		report.Regions[i].After = after.Regions[i].Figures
+	}
+	return out, report, nil
+}
+
+// ceilingsOf counts the registers that f may keep live.
+func ceilingsOf(f *mir.Func, opt Options) (ceilings tracker.Regs, err error) {
+	if opt.OnlyForPhysical {
+		for _, region := range pressure.Measure(f, pressure.Options{NoPhysical: true, Upward: true}).Regions {
+			ceilings[isa.SGPR] = max(ceilings[isa.SGPR], int32(region.SGPRs))
+			ceilings[isa.VGPR] = max(ceilings[isa.VGPR], int32(region.VGPRs))
+			ceilings[isa.AGPR] = max(ceilings[isa.AGPR], int32(region.AGPRs))
+		}
+		return ceilings, nil
+	}
+	limits, err := budget.For(f.Target, f.IR, opt.Budget)
+	if err != nil {
+		return ceilings, err
+	}
 	for u := range regfile.For(f, limits).Usable.All {
 		if !u.IsVCC() {
-			s.ceilings[u.Bank()]++
+			ceilings[u.Bank()]++
 		}
 	}
-	s.trackers = [2]*pressure.Tracker{{}, {}}
-	s.counting = pressure.Options{NoPhysical: opt.NoPhysical || !report.Trackers, PatchRules: opt.Budget.PatchRules}
-	s.byPressure.physical = !s.counting.NoPhysical || opt.OnlyWhereNeeded
-	return s.run(f, report)
+	return ceilings, nil
 }
 
 // PostRA returns a clone of f, which must be allocated, reordered to stall less.
 func PostRA(f *mir.Func, opt Options) (*mir.Func, Report, error) {
-	direction, err := opt.PostRADirection(f.IR)
+	opt, err := opt.For(f.IR)
 	if err != nil {
 		return nil, Report{}, err
 	}
@@ -58,16 +87,15 @@ func PostRA(f *mir.Func, opt Options) (*mir.Func, Report, error) {
 			}
 		}
 	}
-	return newScheduler(f, opt, direction).run(f, Report{Name: f.Name, PostRA: true, Direction: direction})
+	return newScheduler(f, opt, opt.PostRA).run(f, Report{Name: f.Name, PostRA: true, Direction: opt.PostRA})
 }
 
 // A scheduler runs one pass over one function.
 type scheduler struct {
 	opt       Options
-	direction Direction
-	analysis  *pressure.Analysis
-	counting  pressure.Options // for the report
-	ceilings  pressure.Regs
+	direction string
+	analysis  *tracker.Analysis
+	ceilings  tracker.Regs
 
 	builder builder
 	lister
@@ -79,12 +107,12 @@ type scheduler struct {
 	demanded    []int32 // another, from onDemand
 	scratch     []int32
 	origin      []int32 // by line of the stretch: where it was
-	marks       []int32 // by lane
+	marks       []int32 // by dword
 }
 
-func newScheduler(f *mir.Func, opt Options, direction Direction) *scheduler {
-	s := &scheduler{opt: opt, direction: direction, analysis: pressure.Analyze(f, pressure.Options{PatchRules: opt.Budget.PatchRules && !opt.OnlyWhereNeeded})}
-	s.builder.lanes, s.graph = make([]history, s.analysis.NumLanes()+numResources), &s.builder.graph
+func newScheduler(f *mir.Func, opt Options, direction string) *scheduler {
+	s := &scheduler{opt: opt, direction: direction, analysis: tracker.Analyze(f, opt.Budget.PatchRules && !opt.OnlyWhereNeeded)}
+	s.builder.dwords, s.graph = make([]history, s.analysis.NumDwords()+numResources), &s.builder.graph
 	s.byPressure.lister, s.byLatency.lister = &s.lister, &s.lister
 	return s
 }
@@ -100,7 +128,9 @@ func (s *scheduler) run(f *mir.Func, report Report) (*mir.Func, Report, error) {
 		}
 		s.cut = 0
 		for first, end := range block.Regions {
-			report.Regions = append(report.Regions, s.region(block, first, end, b.Instrs))
+			region := s.region(block, first, end, b.Instrs)
+			report.Regions = append(report.Regions, region)
+			report.Changed = report.Changed || region.Reordered
 		}
 	}
 	if err := verify(f, out); err != nil {
@@ -110,11 +140,10 @@ func (s *scheduler) run(f *mir.Func, report Report) (*mir.Func, Report, error) {
 }
 
 // region schedules the stretches of one region, and writes them into out.
-func (s *scheduler) region(block *pressure.Block, first, end int, out []*mir.Instr) Region {
-	region := Region{Place: block.Place(first, end)}
-	isWall := func(step pressure.Step) bool { return slices.ContainsFunc(block.Lines(&step), isWall) }
+func (s *scheduler) region(block *tracker.Block, first, end int, out []*mir.Instr) Region {
+	region := Region{Block: block.Number, FirstLine: int(block.Steps[first].In.Line), LastLine: int(block.Steps[end-1].In.Line)}
+	isWall := func(step tracker.Step) bool { return slices.ContainsFunc(block.Lines(&step), isWall) }
 	fixed := slices.ContainsFunc(block.Instrs[block.Steps[first].Lo:block.Steps[end-1].Hi], fixesOrder)
-	var before, after pressure.Peak
 	for first < end {
 		// A wall is a stretch of its own.
 		size := slices.IndexFunc(block.Steps[first:end], isWall)
@@ -127,7 +156,7 @@ func (s *scheduler) region(block *pressure.Block, first, end int, out []*mir.Ins
 			was, now := s.hideLatency(block, stretch, fixed)
 			region.CyclesBefore, region.CyclesAfter = region.CyclesBefore+was, region.CyclesAfter+now
 		} else {
-			s.trackStretch(block, first, stretch, fixed, &before, &after)
+			s.trackStretch(block, first, stretch, fixed)
 		}
 		if !slices.IsSorted(s.best) {
 			region.Reordered = true
@@ -135,30 +164,25 @@ func (s *scheduler) region(block *pressure.Block, first, end int, out []*mir.Ins
 		}
 		first += len(stretch)
 	}
-	region.Before, region.After = s.counting.Figures(&before), s.counting.Figures(&after)
 	return region
 }
 
 // trackStretch takes the trackers through a stretch. The bottom one goes first,
 // in the input's order, and the top one follows in the order chosen.
-func (s *scheduler) trackStretch(block *pressure.Block, first int, stretch []pressure.Step, fixed bool, before, after *pressure.Peak) {
+func (s *scheduler) trackStretch(block *tracker.Block, first int, stretch []tracker.Step, fixed bool) {
 	upper, lower := s.trackers[top], s.trackers[bottom]
 	for ; s.cut < first; s.cut++ {
 		upper.Down(&block.Steps[s.cut])
 		lower.Down(&block.Steps[s.cut])
 	}
 	s.cut += len(stretch)
-	lower.Peak = *before
 	for n := range stretch {
 		lower.Down(&stretch[n])
 	}
-	*before = lower.Peak
 	if len(stretch) > 1 && !fixed {
 		s.lowerPressure(block, stretch)
 	}
-	upper.Peak = *after
 	for _, n := range s.best {
 		upper.Down(&stretch[n])
 	}
-	*after = upper.Peak
 }

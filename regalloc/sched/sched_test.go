@@ -17,7 +17,7 @@ import (
 	"github.com/mirra-project/mirra/regalloc/sched"
 )
 
-var directions = []sched.Direction{sched.TopDown, sched.BottomUp, sched.Bidirectional}
+var directions = []string{"topdown", "bottomup", "bidirectional"}
 
 type pass func(*mir.Func, sched.Options) (*mir.Func, sched.Report, error)
 
@@ -175,7 +175,7 @@ func TestPreRALowersThePeak(t *testing.T) {
 	for _, d := range directions {
 		_, report, err := sched.PreRA(parse(t, loadsThenSum(20)), sched.Options{PreRA: d})
 		require.NoError(t, err)
-		assert.Equal(t, "f: machine-scheduler, trackers off, "+d.String()+`
+		assert.Equal(t, "f: machine-scheduler, trackers off, "+d+`
   bb.0, lines 6-47: reordered
     Pressure before scheduling: VGPRs: 23 AGPRs: 0, SGPRs: 0, LVGPR WT: 2, LSGPR WT: 0
     Pressure after scheduling:  VGPRs: 5 AGPRs: 0, SGPRs: 0, LVGPR WT: 2, LSGPR WT: 0
@@ -212,7 +212,7 @@ func TestOnlyWhereNeededStopsAtTheCeiling(t *testing.T) {
 			opt := sched.Options{PreRA: d, OnlyWhereNeeded: true, Budget: budget.Options{Max: map[isa.Bank]int{isa.VGPR: ceiling}}}
 			out, report, err := sched.PreRA(f, opt)
 			require.NoError(t, err)
-			assert.Equal(t, ceiling < 23, report.Changed())
+			assert.Equal(t, ceiling < 23, report.Changed)
 			// The loads that fit still go first.
 			assert.Equal(t, want, pressure.Measure(out, pressure.Options{}).Regions[0].VGPRs, d)
 		}
@@ -286,7 +286,7 @@ func TestPHIsStayFirst(t *testing.T) {
 	for _, d := range directions {
 		out, report, err := sched.PreRA(f, sched.Options{PreRA: d})
 		require.NoError(t, err)
-		assert.True(t, report.Changed())
+		assert.True(t, report.Changed)
 		assert.Equal(t, "PHI", out.Blocks[1].Instrs[0].Op.Name)
 	}
 }
@@ -318,18 +318,23 @@ func TestDirectionIsPerFunction(t *testing.T) {
 	assert.NotEqual(t, got[0], got[1])
 	assert.Equal(t, got[0], got[2])
 	assert.Equal(t, got[1], got[3])
-	assert.Equal(t, got[0], run(t, sched.PostRA, funcs[1], sched.Options{PostRA: sched.TopDown}), "the flag wins")
+	assert.Equal(t, got[0], run(t, sched.PostRA, funcs[1], sched.Options{PostRA: "topdown"}), "the flag wins")
+	patch := sched.Options{PostRA: "topdown", Budget: budget.Options{PatchRules: true}}
+	assert.Equal(t, got[1], run(t, sched.PostRA, funcs[1], patch), "the patch's attribute wins")
+	assert.Equal(t, got[0], run(t, sched.PostRA, funcs[3], patch), "LLVM's does not")
 
-	_, _, err := sched.PostRA(withAttributes(t, `"misched-postra-direction"="botomup"`)[0], sched.Options{PostRA: sched.TopDown})
+	_, _, err := sched.PostRA(withAttributes(t, `"misched-postra-direction"="botomup"`)[0], sched.Options{PostRA: "topdown"})
 	assert.ErrorContains(t, err, `f.mir:2:21: error: invalid value for attribute "misched-postra-direction": "botomup" is not topdown, bottomup or bidirectional; did you mean`)
 }
 
 func TestTrackersFlagWinsOverAttribute(t *testing.T) {
 	funcs := withAttributes(t, "", `"amdgpu-use-amdgpu-trackers"="true"`, `"amdgpu-use-amdgpu-trackers"="false"`)
 	for i, f := range funcs {
-		assert.Equal(t, i == 1, sched.Options{}.UseTrackers(f.IR))
-		assert.True(t, sched.Options{Trackers: new(true)}.UseTrackers(f.IR))
-		assert.False(t, sched.Options{Trackers: new(false)}.UseTrackers(f.IR))
+		for flag, want := range map[*bool]bool{nil: i == 1, new(true): true, new(false): false} {
+			opt, err := sched.Options{Trackers: flag}.For(f.IR)
+			require.NoError(t, err)
+			assert.Equal(t, want, *opt.Trackers)
+		}
 
 		for _, noPhysical := range []bool{false, true} {
 			_, report, err := sched.PreRA(f, sched.Options{NoPhysical: noPhysical})

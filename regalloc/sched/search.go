@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/regalloc/pressure"
+	"github.com/mirra-project/mirra/regalloc/internal/tracker"
 )
 
 // A score is what one order of a stretch costs.
 type score struct {
-	down, up   pressure.Peak // as each tracker sees it
+	down, up   tracker.Peak // as each tracker sees it
 	collisions int
 	// How far the peaks are above the ceilings: the fewest registers to spill.
 	overVector, overScalar int32
@@ -33,16 +33,16 @@ func (c *score) comparePeaks(o *score) int {
 }
 
 // measure scores an order. If live is not nil it gets the pressure at each node.
-func (s *scheduler) measure(order []int32, live []pressure.Regs) score {
+func (s *scheduler) measure(order []int32, live []tracker.Regs) score {
 	var c score
 	t := s.trackers[top]
-	t.Peak, t.Collisions = pressure.Peak{}, 0
+	t.Peak, t.Collisions = tracker.Peak{}, 0
 	for _, n := range order {
 		if regs := t.Down(&s.steps[n]); live != nil {
 			live[n] = regs
 		}
 	}
-	c.down, c.collisions, t.Peak = t.Peak, t.Collisions, pressure.Peak{}
+	c.down, c.collisions, t.Peak = t.Peak, t.Collisions, tracker.Peak{}
 	for _, n := range slices.Backward(order) {
 		for bank, count := range t.Up(&s.steps[n]) {
 			c.area += int64(count * s.byPressure.weights[bank])
@@ -64,7 +64,7 @@ func (s *scheduler) allowed(c, input *score) bool {
 		// A hint that holds is worth any registers that are there to be had.
 		return c.overVector <= input.overVector && c.overScalar <= input.overScalar
 	}
-	for _, pair := range [...][2]*pressure.Peak{{&c.down, &input.down}, {&c.up, &input.up}} {
+	for _, pair := range [...][2]*tracker.Peak{{&c.down, &input.down}, {&c.up, &input.up}} {
 		now, was := pair[0], pair[1]
 		if s.rises(now.Both, was.Both) || s.rises(now.Virtual, was.Virtual) || s.opt.Budget.PatchRules && s.rises(now.Physical, was.Physical) {
 			return false
@@ -73,22 +73,22 @@ func (s *scheduler) allowed(c, input *score) bool {
 	return true
 }
 
-// rises leaves out tuple weights for our allocator, which frees lanes one by one.
-func (s *scheduler) rises(now, was pressure.Pressure) bool {
+// rises leaves out tuple weights for our allocator, which frees dwords one by one.
+func (s *scheduler) rises(now, was tracker.Pressure) bool {
 	return exceeds(now.Regs, was.Regs) || !s.opt.OnlyWhereNeeded && exceeds(now.Tuples, was.Tuples)
 }
 
 // lowerPressure finds the order with the fewest live registers that it can, and
 // then spends whatever room is left on hiding latency. It leaves the result in s.best.
-func (s *scheduler) lowerPressure(block *pressure.Block, stretch []pressure.Step) {
+func (s *scheduler) lowerPressure(block *tracker.Block, stretch []tracker.Step) {
 	s.steps = stretch
-	s.byPressure.weights = pressure.Regs{isa.SGPR: 1, isa.VGPR: 4, isa.AGPR: 4}
+	s.byPressure.weights = tracker.Regs{isa.SGPR: 1, isa.VGPR: 4, isa.AGPR: 4}
 	input := s.measure(s.best, nil)
 	if s.opt.OnlyWhereNeeded && !input.needsHelp() {
 		return
 	}
 	if input.overScalar > 0 && input.overVector == 0 {
-		s.byPressure.weights = pressure.Regs{isa.SGPR: 4, isa.VGPR: 1, isa.AGPR: 1}
+		s.byPressure.weights = tracker.Regs{isa.SGPR: 4, isa.VGPR: 1, isa.AGPR: 1}
 		input = s.measure(s.best, nil)
 	}
 	s.builder.build(block, stretch)
@@ -106,29 +106,29 @@ func (s *scheduler) lowerPressure(block *pressure.Block, stretch []pressure.Step
 type attempt struct {
 	tactic tactic
 	// direction applies when both ends may be used; otherwise the pass's own does.
-	direction Direction
+	direction string
 }
 
 // attempts is the search's plan. On real kernels a longer one gains under 1%.
 var attempts = [...]attempt{
-	{keep, BottomUp}, {keep, TopDown}, // only to part strict hints
-	{gentle, BottomUp}, {gentle, TopDown},
-	{greedy, BottomUp}, {afresh, TopDown}, {greedy, Bidirectional},
-	{gentle, BottomUp}, {gentle, TopDown},
+	{keep, bottomUp}, {keep, topDown}, // only to part strict hints
+	{gentle, bottomUp}, {gentle, topDown},
+	{greedy, bottomUp}, {afresh, topDown}, {greedy, bidirectional},
+	{gentle, bottomUp}, {gentle, topDown},
 }
 
 // search makes each attempt with the best order so far as its guide.
 func (s *scheduler) search(input *score) score {
 	best := *input
-	var tried [afresh + 1][Bidirectional + 1]bool // on the best order
+	tried := map[attempt]bool{} // on the best order
 	for _, a := range attempts {
 		if s.opt.OnlyWhereNeeded && !best.needsHelp() {
 			break
 		}
-		if s.direction != Bidirectional {
+		if s.direction != bidirectional {
 			a.direction = s.direction
 		}
-		if tried[a.tactic][a.direction] || a.tactic == keep && best.collisions == 0 {
+		if tried[a] || a.tactic == keep && best.collisions == 0 {
 			continue
 		}
 		guide := s.best
@@ -142,10 +142,10 @@ func (s *scheduler) search(input *score) score {
 			c := s.measure(s.trial, nil)
 			if s.allowed(&c, input) && cmp.Or(c.compareNeeds(&best), c.comparePeaks(&best), cmp.Compare(c.area, best.area)) < 0 {
 				best, s.best, s.trial = c, s.trial, s.best
-				clear(tried[:])
+				clear(tried)
 			}
 		}
-		tried[a.tactic][a.direction] = true
+		tried[a] = true
 	}
 	return best
 }
@@ -178,7 +178,7 @@ func (s *scheduler) relax(best, input *score) {
 }
 
 // hideLatency leaves in s.best the list scheduler's order, unless that looks slower.
-func (s *scheduler) hideLatency(block *pressure.Block, stretch []pressure.Step, fixed bool) (before, after int) {
+func (s *scheduler) hideLatency(block *tracker.Block, stretch []tracker.Step, fixed bool) (before, after int) {
 	s.builder.build(block, stretch)
 	if before = s.length(s.best); fixed {
 		return before, before

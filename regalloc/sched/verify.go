@@ -16,7 +16,7 @@ import (
 type verifier struct {
 	fn      *mir.Func
 	first   []int   // by virtual register: its place in writer
-	writer  []int32 // the line that last wrote each unit, resource and virtual lane
+	writer  []int32 // the line that last wrote each unit, resource and virtual dword
 	written []int
 }
 

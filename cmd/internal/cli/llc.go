@@ -127,8 +127,9 @@ func (s *session) llcOptions(ctx context.Context, c *cli.Command, foreign []stri
 	}
 	opt.Flags = append(opt.Flags, foreign...)
 	opt.FileType = c.String("filetype")
+	opt.PostRADirection = c.String(postRAFlag)
 	// llc 22 has no flag for physical register tracking.
-	for _, name := range []string{trackersFlag, preRAFlag, postRAFlag} {
+	for _, name := range []string{trackersFlag, preRAFlag} {
 		if c.IsSet(name) {
 			opt.Flags = append(opt.Flags, "-"+name+"="+fmt.Sprint(c.Value(name)))
 		}

@@ -29,16 +29,17 @@ func schedulerFlags() []cli.Flag {
 }
 
 func schedulerOptions(c *cli.Command) (opt sched.Options, err error) {
-	opt = sched.Options{NoPhysical: !countsPhysical(c), Budget: budgetOptions(c)}
+	opt = sched.Options{
+		NoPhysical: !countsPhysical(c),
+		PreRA:      c.String(preRAFlag),
+		PostRA:     c.String(postRAFlag),
+		Budget:     budgetOptions(c),
+	}
 	if c.IsSet(trackersFlag) {
 		opt.Trackers = new(c.Bool(trackersFlag))
 	}
-	for i, direction := range []*sched.Direction{&opt.PreRA, &opt.PostRA} {
-		if name := []string{preRAFlag, postRAFlag}[i]; c.IsSet(name) {
-			if *direction, err = sched.ParseDirection(c.String(name)); err != nil {
-				return opt, usagef("-%s: %v", name, err)
-			}
-		}
+	if _, err := opt.For(nil); err != nil {
+		return opt, usagef("%v", err)
 	}
 	return opt, nil
 }

@@ -344,6 +344,8 @@ func TestSchedulingAttributesHoldForOneFunction(t *testing.T) {
 	assert.Equal(t, own[0], own[2])
 	assert.False(t, slices.Equal(own[0], own[1]))
 	assert.Equal(t, own[0], forced[1])
+	assert.Equal(t, own[1], code("-misched-postra-direction=bottomup")[0])
+	assert.Equal(t, own, code("-misched-postra-direction=topdown", "-rules=patch"), "there the attribute wins")
 	assert.Contains(t, w.fail(kernel("k", `"misched-postra-direction"="up"`), "llc", "-mcpu=gfx90a"), "<stdin>:1:")
 }
 

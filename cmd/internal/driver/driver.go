@@ -28,6 +28,13 @@ type Options struct {
 	// "before=greedy".
 	Start, Stop string
 
+	// PostRADirection is -misched-postra-direction. llc is given it as an attribute
+	// of each function, since its flag would win over the patch's attribute.
+	PostRADirection string
+	// BeforeAllocation, if set, may change each module that is about to be
+	// allocated, and the options for it.
+	BeforeAllocation func(*mir.Module, *pipeline.Options) error
+
 	Allocation pipeline.Options
 	Warn       func(...*diag.Diagnostic)
 	// Keep, if set, is given the text of each stage, under a name such as "ssa.mir".

@@ -12,7 +12,6 @@ import (
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/mir/llvmir"
-	"github.com/mirra-project/mirra/regalloc/sched"
 )
 
 // load settles the target and the stages, and leaves in c.Text what the first
@@ -127,31 +126,6 @@ func (c *compiler) chooseTarget(ir *llvmir.Module, cpu string) error {
 	}
 	if c.CPU = cmp.Or(c.CPU, cpu); c.CPU == "" {
 		return diag.Errorf(diag.Pos{File: c.Origin.Name}, "no target: the input names no target-cpu; pass -mcpu=, such as -mcpu=gfx90a")
-	}
-	return nil
-}
-
-// applyAttributes prepares the scheduling attributes that llc does not know. ir may be nil.
-func (c *compiler) applyAttributes(ir *llvmir.Module) error {
-	if ir == nil {
-		return nil
-	}
-	c.trackers, c.defined = map[string]bool{}, 0
-	_, explicit := c.flag(sched.TrackersAttr)
-	for _, f := range ir.Funcs {
-		if f.Declaration {
-			continue
-		}
-		if c.defined++; !explicit && (sched.Options{}).UseTrackers(f) {
-			c.trackers[f.Name] = true
-		}
-		direction, err := sched.Options{}.PostRADirection(f)
-		if err != nil {
-			return err
-		}
-		if _, ok := f.Attr(sched.DirectionAttr); ok { // llc lets its flag win by itself
-			ir.SetAttr(f, sched.LLVMDirectionAttr, direction.String())
-		}
 	}
 	return nil
 }

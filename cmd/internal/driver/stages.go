@@ -10,7 +10,6 @@ import (
 
 	"github.com/mirra-project/mirra/cmd/internal/llvm"
 	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/regalloc/sched"
 )
 
 // A point is a place between two of llc's passes.
@@ -151,10 +150,10 @@ func (c *compiler) llc(ctx context.Context, text string, from, to point) (string
 	}
 	// llc has the trackers for all functions or for none.
 	if len(c.trackers) < c.defined && to.flag == "" {
-		c.Warn(diag.Warnf(diag.Pos{File: c.Origin.Name}, "%q has no effect where llc compiles the module in one run; pass -%[1]s", sched.TrackersAttr))
+		c.Warn(diag.Warnf(diag.Pos{File: c.Origin.Name}, "%q has no effect where llc compiles the module in one run; pass -%[1]s", trackersFlag))
 		return run()
 	}
-	tracked, err := run("-" + sched.TrackersAttr + "=1")
+	tracked, err := run("-" + trackersFlag + "=1")
 	if err != nil || len(c.trackers) == c.defined {
 		return tracked, err
 	}

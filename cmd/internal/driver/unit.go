@@ -53,7 +53,10 @@ func (c *compiler) open(pre candidate) (u *Unit, err error) {
 	u.Options = c.Allocation
 	u.Options.Locate, u.Options.SkipUnsupported = u.locate, true
 	u.Options.Reschedule = u.Options.Reschedule || pre.reschedule
-	return u, nil
+	if c.BeforeAllocation != nil {
+		err = c.BeforeAllocation(u.Module, &u.Options)
+	}
+	return u, err
 }
 
 // locate returns where an instruction of f, or f itself if in is nil, stands in

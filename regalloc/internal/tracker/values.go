@@ -1,4 +1,4 @@
-package pressure
+package tracker
 
 import (
 	"slices"
@@ -20,19 +20,19 @@ type Block struct {
 	uses   []int32
 }
 
-// A Value is what one lane holds from one write to its last read in the block.
+// A Value is what one dword holds from one write to its last read in the block.
 type Value struct {
-	Lane    Lane
+	Dword   Dword
 	Readers int32 // steps that read it, plus one if it outlives the block
 
 	last  int32 // the latest of those steps in the input; len(Steps) for the block's end
 	tuple int32 // index in Block.tuples, or -1
 	pin   pin
-	bank  isa.Bank
+	Bank  isa.Bank
 	kind  kind
 
-	earlyClobber bool
-	overwritten  bool // its last reader writes the same lane
+	EarlyClobber bool
+	overwritten  bool // its last reader writes the same dword
 }
 
 // A kind says which total a value counts towards.
@@ -55,10 +55,10 @@ func (a *Analysis) Block(index int) *Block {
 	for i := range b.Steps {
 		a.addStep(int32(i))
 	}
-	for _, lane := range a.liveOut[index] {
-		a.read(lane, int32(len(b.Steps)))
+	for _, dword := range a.liveOut[index] {
+		a.read(dword, int32(len(b.Steps)))
 	}
-	if a.opt.PatchRules {
+	if a.patch {
 		for i := range b.Values {
 			if v := &b.Values[i]; v.kind == physical && (v.Readers == 0 || int32(i) < b.liveIn) {
 				v.kind = uncounted
@@ -71,33 +71,33 @@ func (a *Analysis) Block(index int) *Block {
 // makeRoom sizes the lists at once: growing them would allocate five times as much.
 func (a *Analysis) makeRoom() {
 	b := &a.block
-	var lanes [Write + 1]int
+	var dwords [Write + 1]int
 	for i := range b.Steps {
 		for _, access := range b.Steps[i].Access {
 			if followed(access.First) {
-				lanes[access.Mode] += int(access.End - access.First)
+				dwords[access.Mode] += int(access.End - access.First)
 			}
 		}
 	}
-	b.Values, b.uses = slices.Grow(b.Values, len(a.liveIn[b.Index])+lanes[Write]), slices.Grow(b.uses, lanes[Read])
+	b.Values, b.uses = slices.Grow(b.Values, len(a.liveIn[b.Index])+dwords[Write]), slices.Grow(b.uses, dwords[Read])
 }
 
 func (a *Analysis) addLiveIns() {
 	b := &a.block
 	for _, r := range b.LiveIns() {
 		for u := r.Base; u < r.End(); u++ {
-			if followed(Lane(u)) && a.held(Lane(u)) < 0 {
-				a.write(Lane(u), Access{First: Lane(r.Base), End: Lane(r.End())})
+			if followed(Dword(u)) && a.held(Dword(u)) < 0 {
+				a.write(Dword(u), Access{First: Dword(r.Base), End: Dword(r.End())})
 			}
 		}
 	}
-	for _, lane := range a.liveIn[b.Index] {
-		if a.held(lane) < 0 {
-			whole := Access{First: lane, End: lane + 1}
+	for _, dword := range a.liveIn[b.Index] {
+		if a.held(dword) < 0 {
+			whole := Access{First: dword, End: dword + 1}
 			if a.pins != nil {
-				whole.pin = a.pins[lane]
+				whole.pin = a.pins[dword]
 			}
-			a.write(lane, whole)
+			a.write(dword, whole)
 		}
 	}
 	b.liveIn = int32(len(b.Values))
@@ -109,23 +109,23 @@ func (a *Analysis) addStep(at int32) {
 	step.FirstDef = int32(len(b.Values))
 	firstUse := len(b.uses)
 	for _, access := range step.Access {
-		for lane := access.First; lane < access.End && followed(lane); lane++ {
+		for dword := access.First; dword < access.End && followed(dword); dword++ {
 			if access.Mode == Read {
-				if v := a.read(lane, at); v >= 0 {
+				if v := a.read(dword, at); v >= 0 {
 					b.uses = append(b.uses, v)
 				}
 				continue
 			}
-			old := a.held(lane)
+			old := a.held(dword)
 			if access.Mode == Void || old >= step.FirstDef { // or written twice
 				continue
 			}
-			v := a.write(lane, access)
+			v := a.write(dword, access)
 			if old < 0 || b.Values[old].last != at {
-				v.earlyClobber = access.Flags&mir.EarlyClobber != 0
+				v.EarlyClobber = access.Flags&mir.EarlyClobber != 0
 				continue
 			}
-			if b.Values[old].overwritten = true; v.pin == 0 && !IsMarker(step.In) {
+			if b.Values[old].overwritten = true; v.pin == 0 && !isMarker(step.In) {
 				v.pin = b.Values[old].pin // an accumulator stays where it is
 			}
 		}
@@ -136,23 +136,23 @@ func (a *Analysis) addStep(at int32) {
 		slices.ContainsFunc(step.Uses, func(v int32) bool { return b.Values[v].pin != 0 }))
 }
 
-// void empties the lanes that a step voids and does not write.
+// void empties the dwords that a step voids and does not write.
 func (a *Analysis) void(step *Step) {
 	for _, access := range step.Access {
-		for lane := access.First; access.Mode == Void && lane < access.End; lane++ {
-			if a.held(lane) < step.FirstDef {
-				a.holds[lane] = 0
+		for dword := access.First; access.Mode == Void && dword < access.End; dword++ {
+			if a.held(dword) < step.FirstDef {
+				a.holds[dword] = 0
 			}
 		}
 	}
 }
 
-// held returns the value in a lane, or a negative number.
-func (a *Analysis) held(lane Lane) int32 { return a.holds[lane] - a.valuesBefore - 1 }
+// held returns the value in a dword, or a negative number.
+func (a *Analysis) held(dword Dword) int32 { return a.holds[dword] - a.valuesBefore - 1 }
 
-// read returns the value in a lane, or -1 if there is none or the step has read it before.
-func (a *Analysis) read(lane Lane, step int32) int32 {
-	id := a.held(lane)
+// read returns the value in a dword, or -1 if there is none or the step has read it before.
+func (a *Analysis) read(dword Dword, step int32) int32 {
+	id := a.held(dword)
 	if id < 0 || a.block.Values[id].last == step {
 		return -1
 	}
@@ -162,29 +162,29 @@ func (a *Analysis) read(lane Lane, step int32) int32 {
 	return id
 }
 
-// write starts a value in one of the lanes of an access.
-func (a *Analysis) write(lane Lane, access Access) *Value {
+// write starts a value in one of the dwords of an access.
+func (a *Analysis) write(dword Dword, access Access) *Value {
 	b := &a.block
-	v := Value{Lane: lane, last: -1, tuple: -1}
+	v := Value{Dword: dword, last: -1, tuple: -1}
 	if access.pin != 0 {
-		v.pin = access.pin + pin(lane-access.First)
+		v.pin = access.pin + pin(dword-access.First)
 	}
 	first, width := access.First, access.End-access.First
-	if lane >= firstVirtual {
-		r := a.owner[lane]
+	if dword >= firstVirtual {
+		r := a.owner[dword]
 		class := a.fn.Regs[r].Class
 		first, width = a.first[r], int32(class.Width)
 		if class.Banks.Has(isa.VGPR) {
-			v.bank = isa.VGPR
+			v.Bank = isa.VGPR
 		} else if class.Banks.Has(isa.AGPR) {
-			v.bank = isa.AGPR
+			v.Bank = isa.AGPR
 		}
 	} else {
-		v.bank, v.kind = isa.Unit(lane).Bank(), physical
-		if !isa.Unit(lane).General() || a.exempt.Has(isa.Unit(lane)) {
+		v.Bank, v.kind = isa.Unit(dword).Bank(), physical
+		if !isa.Unit(dword).General() || a.exempt.Has(isa.Unit(dword)) {
 			v.kind = uncounted
 		} else if a.pins != nil {
-			v.pin = pin(lane + 1)
+			v.pin = pin(dword + 1)
 		}
 	}
 	if width > 1 {
@@ -194,13 +194,14 @@ func (a *Analysis) write(lane Lane, access Access) *Value {
 		}
 	}
 	b.Values = append(b.Values, v)
-	a.holds[lane] = a.valuesBefore + int32(len(b.Values))
+	a.holds[dword] = a.valuesBefore + int32(len(b.Values))
 	return &b.Values[len(b.Values)-1]
 }
 
-// Unread reports whether a step writes a lane that nothing then reads.
-func (b *Block) Unread(step *Step, lane Lane) bool {
-	return slices.ContainsFunc(b.defs(step), func(v Value) bool { return v.Lane == lane && v.Readers == 0 })
+// Unread reports whether a step writes a dword that nothing then reads.
+func (b *Block) Unread(step *Step, dword Dword) bool {
+	return slices.ContainsFunc(b.Defs(step), func(v Value) bool { return v.Dword == dword && v.Readers == 0 })
 }
 
-func (b *Block) defs(step *Step) []Value { return b.Values[step.FirstDef : step.FirstDef+step.Defs] }
+// Defs returns the values that a step writes.
+func (b *Block) Defs(step *Step) []Value { return b.Values[step.FirstDef : step.FirstDef+step.Defs] }

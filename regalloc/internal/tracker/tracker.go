@@ -1,4 +1,4 @@
-package pressure
+package tracker
 
 import (
 	"slices"
@@ -11,8 +11,8 @@ type Regs [isa.NumBanks]int32
 
 // A Pressure is what some live values take.
 type Pressure struct {
-	Regs   Regs // lanes
-	Tuples Regs // the full width of each tuple that has a live lane
+	Regs   Regs // dwords
+	Tuples Regs // the full width of each tuple that has a live dword
 }
 
 // A Peak holds the highest pressure seen. Each number is its own maximum.
@@ -24,21 +24,21 @@ type Peak struct{ Virtual, Physical, Both Pressure }
 type Tracker struct {
 	// Peak and Collisions accumulate until the caller clears them.
 	Peak Peak
-	// Collisions counts the lanes that came to life in a register that was taken.
+	// Collisions counts the dwords that came to life in a register that was taken.
 	// Only strict hints cause that.
 	Collisions int
 
 	block   *Block
 	now     [uncounted + 1]Pressure
 	below   []int32 // by value: its readers below the cut
-	lanes   []int32 // by tuple: how many are live
+	dwords  []int32 // by tuple: how many are live
 	holders []int32 // by pin: live values
 }
 
 // Start puts the cut at the top of a block.
 func (t *Tracker) Start(b *Block) {
 	*t = Tracker{block: b, below: slices.Grow(t.below[:0], len(b.Values)), holders: t.holders,
-		lanes: append(t.lanes[:0], make([]int32, len(b.tuples))...)}
+		dwords: append(t.dwords[:0], make([]int32, len(b.tuples))...)}
 	clear(t.holders)
 	for i := range b.Values {
 		v := &b.Values[i]
@@ -57,7 +57,7 @@ func (t *Tracker) Start(b *Block) {
 // LLVM's downward tracker it counts the results, used or not, together with the
 // operands that die there.
 func (t *Tracker) Down(step *Step) Regs {
-	values, defs := t.block.Values, t.block.defs(step)
+	values, defs := t.block.Values, t.block.Defs(step)
 	for i := range defs {
 		t.count(&defs[i], +1)
 	}
@@ -87,7 +87,7 @@ func (t *Tracker) Down(step *Step) Regs {
 // LLVM's upward tracker it lets a result take the place of an operand that dies
 // there, unless the result is early-clobber.
 func (t *Tracker) Up(step *Step) Regs {
-	values, defs := t.block.Values, t.block.defs(step)
+	values, defs := t.block.Values, t.block.Defs(step)
 	for i := range defs {
 		if defs[i].Readers == 0 {
 			t.count(&defs[i], +1)
@@ -95,7 +95,7 @@ func (t *Tracker) Up(step *Step) Regs {
 	}
 	regs := t.sample()
 	for i := range defs {
-		if !defs[i].earlyClobber {
+		if !defs[i].EarlyClobber {
 			t.count(&defs[i], -1)
 		}
 	}
@@ -108,7 +108,7 @@ func (t *Tracker) Up(step *Step) Regs {
 		regs[bank] = max(regs[bank], n)
 	}
 	for i := range defs {
-		if defs[i].earlyClobber {
+		if defs[i].EarlyClobber {
 			t.count(&defs[i], -1)
 		}
 	}
@@ -146,14 +146,14 @@ func (t *Tracker) Growth(step *Step, down, withPhysical bool) Regs {
 	if down {
 		sign, flips = 1, 1
 	}
-	for _, v := range t.block.defs(step) {
+	for _, v := range t.block.Defs(step) {
 		if v.Readers > 0 && v.kind <= counted {
-			growth[v.bank] += sign
+			growth[v.Bank] += sign
 		}
 	}
 	for _, id := range step.Uses {
 		if v := &t.block.Values[id]; t.below[id] == flips && v.kind <= counted {
-			growth[v.bank] -= sign
+			growth[v.Bank] -= sign
 		}
 	}
 	return growth
@@ -164,11 +164,11 @@ func (t *Tracker) ReadersBelow(value int32) int32 { return t.below[value] }
 
 func (t *Tracker) count(v *Value, change int32) {
 	p := &t.now[v.kind]
-	p.Regs[v.bank] += change
+	p.Regs[v.Bank] += change
 	if v.tuple >= 0 && v.kind != uncounted {
-		before := t.lanes[v.tuple]
-		if t.lanes[v.tuple] += change; before == 0 || before+change == 0 {
-			p.Tuples[v.bank] += change * t.block.tuples[v.tuple]
+		before := t.dwords[v.tuple]
+		if t.dwords[v.tuple] += change; before == 0 || before+change == 0 {
+			p.Tuples[v.Bank] += change * t.block.tuples[v.tuple]
 		}
 	}
 }
@@ -193,21 +193,21 @@ func raise(highest *int32, n int32) int32 {
 
 // holdDown hands pinned registers from a step's operands to its results.
 func (t *Tracker) holdDown(step *Step) {
-	t.holdDefs(step, +1, func(v *Value) bool { return v.earlyClobber })
+	t.holdDefs(step, +1, func(v *Value) bool { return v.EarlyClobber })
 	t.holdUses(step, -1, 0)
-	t.holdDefs(step, +1, func(v *Value) bool { return !v.earlyClobber })
+	t.holdDefs(step, +1, func(v *Value) bool { return !v.EarlyClobber })
 	t.holdDefs(step, -1, func(v *Value) bool { return v.Readers == 0 })
 }
 
 func (t *Tracker) holdUp(step *Step) {
 	t.holdDefs(step, +1, func(v *Value) bool { return v.Readers == 0 })
-	t.holdDefs(step, -1, func(v *Value) bool { return !v.earlyClobber })
+	t.holdDefs(step, -1, func(v *Value) bool { return !v.EarlyClobber })
 	t.holdUses(step, +1, 1)
-	t.holdDefs(step, -1, func(v *Value) bool { return v.earlyClobber })
+	t.holdDefs(step, -1, func(v *Value) bool { return v.EarlyClobber })
 }
 
 func (t *Tracker) holdDefs(step *Step, change int32, which func(*Value) bool) {
-	defs := t.block.defs(step)
+	defs := t.block.Defs(step)
 	for i := range defs {
 		if which(&defs[i]) {
 			t.hold(&defs[i], change)

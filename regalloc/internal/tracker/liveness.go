@@ -1,4 +1,4 @@
-package pressure
+package tracker
 
 import (
 	"github.com/mirra-project/mirra/isa"
@@ -6,13 +6,13 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/live"
 )
 
-// followed reports whether a lane's values are worth following: it is a general
+// followed reports whether a dword's values are worth following: it is a general
 // register, or SCC, whose unread results need no order among themselves.
-func followed(lane Lane) bool {
-	return lane >= firstVirtual || isa.Unit(lane).General() || lane == Lane(isa.SCC)
+func followed(dword Dword) bool {
+	return dword >= firstVirtual || isa.Unit(dword).General() || dword == Dword(isa.SCC)
 }
 
-// solveLiveness finds the lanes that are live at the ends of each block. A lane
+// solveLiveness finds the dwords that are live at the ends of each block. A dword
 // is live where a read lies ahead and a write lies behind: llc often writes part
 // of a tuple and reads all of it.
 func (a *Analysis) solveLiveness() {
@@ -21,30 +21,30 @@ func (a *Analysis) solveLiveness() {
 	exposed, changed, filled, readByPHI := lists(), lists(), lists(), a.readByPHIs()
 	// Each mark holds the latest block, plus one, that it is true of.
 	type marks struct{ exposed, changed, filled int32 }
-	mark := make([]marks, a.NumLanes())
-	var changes []Lane
+	mark := make([]marks, a.NumDwords())
+	var changes []Dword
 	for b, block := range blocks {
 		now, start := int32(b+1), len(changes)
-		read := func(lane Lane) {
-			if m := &mark[lane]; m.changed != now && m.exposed != now && followed(lane) {
-				m.exposed, exposed[b] = now, append(exposed[b], lane)
+		read := func(dword Dword) {
+			if m := &mark[dword]; m.changed != now && m.exposed != now && followed(dword) {
+				m.exposed, exposed[b] = now, append(exposed[b], dword)
 			}
 		}
 		for _, r := range block.LiveIns() {
 			for u := r.Base; u < r.End(); u++ {
-				read(Lane(u))
+				read(Dword(u))
 			}
 		}
 		for i := range a.steps[b] {
 			for _, access := range a.steps[b][i].Access {
-				for lane := access.First; lane < access.End; lane++ {
+				for dword := access.First; dword < access.End; dword++ {
 					if access.Mode == Read {
-						read(lane)
+						read(dword)
 						continue
 					}
-					m := &mark[lane]
+					m := &mark[dword]
 					if m.changed != now {
-						m.changed, changes = now, append(changes, lane)
+						m.changed, changes = now, append(changes, dword)
 					}
 					if m.filled = 0; access.Mode == Write {
 						m.filled = now
@@ -52,10 +52,10 @@ func (a *Analysis) solveLiveness() {
 				}
 			}
 		}
-		for _, lane := range readByPHI[b] {
-			read(lane)
+		for _, dword := range readByPHI[b] {
+			read(dword)
 		}
-		// A lane that the block leaves empty is noted as its complement.
+		// A dword that the block leaves empty is noted as its complement.
 		for i := start; i < len(changes); i++ {
 			if mark[changes[i]].filled != now {
 				changes[i] = ^changes[i]
@@ -64,26 +64,26 @@ func (a *Analysis) solveLiveness() {
 		changed[b] = changes[start:]
 	}
 
-	// Most lanes never leave their block, so the solver is given only the others.
-	fact, lanes := make([]int32, len(mark)), []Lane(nil)
-	for lane, m := range mark {
+	// Most dwords never leave their block, so the solver is given only the others.
+	fact, dwords := make([]int32, len(mark)), []Dword(nil)
+	for dword, m := range mark {
 		if m.exposed != 0 {
-			fact[lane], lanes = int32(len(lanes)), append(lanes, Lane(lane))
+			fact[dword], dwords = int32(len(dwords)), append(dwords, Dword(dword))
 		}
 	}
 	declared := a.fn.Property("tracksRegLiveness") == "true"
 	for b, list := range changed {
 		changed[b] = list[:0]
 		for _, noted := range list {
-			if lane := max(noted, ^noted); mark[lane].exposed != 0 {
-				if changed[b] = append(changed[b], fact[lane]); noted >= 0 {
-					filled[b] = append(filled[b], fact[lane])
+			if dword := max(noted, ^noted); mark[dword].exposed != 0 {
+				if changed[b] = append(changed[b], fact[dword]); noted >= 0 {
+					filled[b] = append(filled[b], fact[dword])
 				}
 			}
 		}
 		translate(exposed[b], fact)
 	}
-	wanted, wantedAtEnd := live.Solve(blocks, live.Problem{Facts: len(lanes), Gen: exposed, Kill: changed})
+	wanted, wantedAtEnd := live.Solve(blocks, live.Problem{Facts: len(dwords), Gen: exposed, Kill: changed})
 
 	// What a block lists as live-in has been written, if only by the caller.
 	// Without such lists, any physical register may have been.
@@ -94,16 +94,16 @@ func (a *Analysis) solveLiveness() {
 			listed.AddReg(r)
 		}
 		for _, f := range wanted[b] {
-			if lane := lanes[f]; lane < firstVirtual && (listed.Has(isa.Unit(lane)) || !declared) {
-				given[b] = append(given[b], lane)
+			if dword := dwords[f]; dword < firstVirtual && (listed.Has(isa.Unit(dword)) || !declared) {
+				given[b] = append(given[b], dword)
 			}
 		}
 	}
-	a.liveIn, _ = live.Solve(blocks, live.Problem{Facts: len(lanes), Forward: true, Gen: filled, Kill: changed, Within: wanted})
+	a.liveIn, _ = live.Solve(blocks, live.Problem{Facts: len(dwords), Forward: true, Gen: filled, Kill: changed, Within: wanted})
 	a.liveOut = wantedAtEnd
 	for b := range blocks {
-		translate(a.liveIn[b], lanes)
-		translate(a.liveOut[b], lanes)
+		translate(a.liveIn[b], dwords)
+		translate(a.liveOut[b], dwords)
 		a.liveIn[b] = append(a.liveIn[b], given[b]...)
 		a.liveOut[b] = append(a.liveOut[b], readByPHI[b]...)
 	}
@@ -115,7 +115,7 @@ func translate(list, table []int32) {
 	}
 }
 
-// readByPHIs lists the lanes that each block hands to the PHIs of its successors.
+// readByPHIs lists the dwords that each block hands to the PHIs of its successors.
 func (a *Analysis) readByPHIs() live.Lists {
 	reads := make(live.Lists, len(a.fn.Blocks))
 	for _, steps := range a.steps {
@@ -123,8 +123,8 @@ func (a *Analysis) readByPHIs() live.Lists {
 			ops := steps[i].In.Ops
 			for n := 1; n+1 < len(ops); n += 2 {
 				if value, from := &ops[n], &ops[n+1]; value.IsReg() && !value.Is(mir.Undef) && from.Kind == mir.BlockRef {
-					for lane, end := a.Lanes(value); lane < end; lane++ {
-						reads[from.Block()] = append(reads[from.Block()], lane)
+					for dword, end := a.Dwords(value); dword < end; dword++ {
+						reads[from.Block()] = append(reads[from.Block()], dword)
 					}
 				}
 			}

@@ -1,4 +1,4 @@
-package pressure
+package tracker
 
 import (
 	"slices"
@@ -8,11 +8,11 @@ import (
 	"github.com/mirra-project/mirra/mir"
 )
 
-// A Lane is one 32-bit part of a register. The physical units come first, under
+// A Dword is one 32-bit part of a register. The physical units come first, under
 // their own numbers, and then the parts of each virtual register.
-type Lane = int32
+type Dword = int32
 
-const firstVirtual = Lane(isa.NumUnits)
+const firstVirtual = Dword(isa.NumUnits)
 
 // A Step is what issues as one: an instruction or a bundle, with the comments
 // above it and the debug values below it.
@@ -27,12 +27,12 @@ type Step struct {
 	Pinned         bool    // some value among these must be in a certain register
 }
 
-// An Access is what a step does to a run of lanes.
+// An Access is what a step does to a run of dwords.
 type Access struct {
-	First, End Lane
+	First, End Dword
 	Mode       Mode
 	Flags      mir.Flags
-	pin        pin // of the first lane, where a strict hint writes it
+	pin        pin // of the first dword, where a strict hint writes it
 }
 
 // A Mode is a kind of access.
@@ -41,45 +41,45 @@ type Mode uint8
 // The modes, in the order that they take effect.
 const (
 	Read  Mode = iota
-	Void       // "undef %1.sub0 =" leaves nothing in the other lanes
+	Void       // "undef %1.sub0 =" leaves nothing in the other dwords
 	Write      // a hint marker counts: the value under the hint starts there
 )
 
 // A pin is the unit that a value must be in, plus one.
 type pin uint16
 
-// NumLanes returns one more than the highest lane.
-func (a *Analysis) NumLanes() int { return int(a.first[len(a.first)-1]) }
+// NumDwords returns one more than the highest dword.
+func (a *Analysis) NumDwords() int { return int(a.first[len(a.first)-1]) }
 
-// Lanes returns the lanes that a register operand names.
-func (a *Analysis) Lanes(o *mir.Operand) (first, end Lane) {
+// Dwords returns the dwords that a register operand names.
+func (a *Analysis) Dwords(o *mir.Operand) (first, end Dword) {
 	if o.Kind == mir.Physical {
-		return Lane(o.Phys.Base), Lane(o.Phys.End())
+		return Dword(o.Phys.Base), Dword(o.Phys.End())
 	}
 	offset, width := a.fn.Lanes(o)
-	first = a.first[o.VReg()] + Lane(offset)
-	return first, first + Lane(width)
+	first = a.first[o.VReg()] + Dword(offset)
+	return first, first + Dword(width)
 }
 
-// WholeLanes is Lanes without regard to a subregister index.
-func (a *Analysis) WholeLanes(o *mir.Operand) (first, end Lane) {
+// WholeDwords is Dwords without regard to a subregister index.
+func (a *Analysis) WholeDwords(o *mir.Operand) (first, end Dword) {
 	if o.Kind == mir.Physical {
-		return a.Lanes(o)
+		return a.Dwords(o)
 	}
 	return a.first[o.VReg()], a.first[o.VReg()+1]
 }
 
-func (a *Analysis) numberLanes() {
+func (a *Analysis) numberDwords() {
 	regs := a.fn.Regs
-	a.first = make([]Lane, len(regs)+1)
+	a.first = make([]Dword, len(regs)+1)
 	a.first[0] = firstVirtual
 	for r := range regs {
-		a.first[r+1] = a.first[r] + Lane(regs[r].Class.Width)
+		a.first[r+1] = a.first[r] + Dword(regs[r].Class.Width)
 	}
-	a.owner = make([]mir.VReg, a.NumLanes())
+	a.owner = make([]mir.VReg, a.NumDwords())
 	for r := range regs {
-		for lane := a.first[r]; lane < a.first[r+1]; lane++ {
-			a.owner[lane] = mir.VReg(r)
+		for dword := a.first[r]; dword < a.first[r+1]; dword++ {
+			a.owner[dword] = mir.VReg(r)
 		}
 	}
 }
@@ -129,17 +129,17 @@ func (a *Analysis) findSteps() {
 }
 
 func (a *Analysis) appendAccesses(list []Access, in *mir.Instr) []Access {
-	isMarker, isPHI, implicit := IsMarker(in), in.Op.Name == "PHI", 0
+	marker, isPHI, implicit := isMarker(in), in.Op.Name == "PHI", 0
 	for i := range in.Ops {
 		o := &in.Ops[i]
 		if !o.IsReg() {
 			continue
 		}
-		first, end := a.Lanes(o)
+		first, end := a.Dwords(o)
 		if o.Is(mir.Implicit) {
 			implicit++
 			// In wave32 an implicit $vcc is how llc wants $vcc_lo spelled.
-			if first == Lane(isa.VCCLo) && a.fn.Target.WaveSize == 32 && !in.IsInlineAsm() && in.Op.Name != "BUNDLE" {
+			if first == Dword(isa.VCCLo) && a.fn.Target.WaveSize == 32 && !in.IsInlineAsm() && in.Op.Name != "BUNDLE" {
 				end = first + 1
 			}
 		}
@@ -153,16 +153,16 @@ func (a *Analysis) appendAccesses(list []Access, in *mir.Instr) []Access {
 			if !o.Is(mir.Undef|mir.Internal) && !isPHI {
 				list = append(list, access)
 			}
-			if !isMarker {
+			if !marker {
 				continue
 			}
 		case o.Kind == mir.Virtual && o.Is(mir.Undef):
-			first, end := a.WholeLanes(o)
+			first, end := a.WholeDwords(o)
 			list = append(list, Access{First: first, End: end, Mode: Void})
 		case o.Sub.Half != isa.Whole || o.Phys.Half != isa.Whole:
 			list = append(list, access) // the other half survives
 		}
-		if access.Mode = Write; i == 0 && (isMarker || in.Op.Is(isa.Hint)) {
+		if access.Mode = Write; i == 0 && (marker || in.Op.Is(isa.Hint)) {
 			a.pinStrictHint(in, &access)
 		}
 		list = append(list, access)
@@ -174,14 +174,14 @@ func (a *Analysis) appendAccesses(list []Access, in *mir.Instr) []Access {
 	return list
 }
 
-// behind returns the lanes that an operand such as $src_scc really reads, and
-// for any other operand the lanes that it is given.
-func (a *Analysis) behind(operand string, first, end Lane) (Lane, Lane) {
+// behind returns the dwords that an operand such as $src_scc really reads, and
+// for any other operand the dwords that it is given.
+func (a *Analysis) behind(operand string, first, end Dword) (Dword, Dword) {
 	switch {
 	case strings.HasSuffix(operand, "$src_scc"):
-		return Lane(isa.SCC), Lane(isa.SCC) + 1
+		return Dword(isa.SCC), Dword(isa.SCC) + 1
 	case strings.HasSuffix(operand, "$src_vccz"):
-		return Lane(isa.VCCLo), Lane(isa.VCCLo) + Lane(a.fn.Target.WaveSize/32)
+		return Dword(isa.VCCLo), Dword(isa.VCCLo) + Dword(a.fn.Target.WaveSize/32)
 	}
 	return first, end
 }
@@ -192,15 +192,15 @@ func appendUnwritten(list []Access, in *mir.Instr, regs []isa.Reg, mode Mode) []
 		if !slices.ContainsFunc(in.Ops, func(o mir.Operand) bool {
 			return o.Kind == mir.Physical && o.Phys.Overlaps(r) && o.Is(mir.Def) == (mode == Write)
 		}) {
-			list = append(list, Access{First: Lane(r.Base), End: Lane(r.End()), Mode: mode})
+			list = append(list, Access{First: Dword(r.Base), End: Dword(r.End()), Mode: mode})
 		}
 	}
 	return list
 }
 
-// IsMarker reports whether in is a hint in the form that passes through llc:
+// isMarker reports whether in is a hint in the form that passes through llc:
 // FAKE_USE %value, bank, number, strict.
-func IsMarker(in *mir.Instr) bool {
+func isMarker(in *mir.Instr) bool {
 	return len(in.Ops) == 4 && in.Op.Name == "FAKE_USE" && in.Ops[0].IsReg() &&
 		in.Ops[1].Kind == mir.Immediate && in.Ops[2].Kind == mir.Immediate && in.Ops[3].Kind == mir.Immediate
 }
@@ -223,9 +223,9 @@ func (a *Analysis) pinStrictHint(in *mir.Instr, result *Access) {
 	}
 	result.pin = pin(bank.Unit(int(number)) + 1)
 	if a.pins == nil {
-		a.pins = make([]pin, a.NumLanes())
+		a.pins = make([]pin, a.NumDwords())
 	}
-	for lane := result.First; lane < result.End; lane++ {
-		a.pins[lane] = result.pin + pin(lane-result.First)
+	for dword := result.First; dword < result.End; dword++ {
+		a.pins[dword] = result.pin + pin(dword-result.First)
 	}
 }
