@@ -49,7 +49,9 @@ func decodeClass(col []string) *Class {
 
 // Holds reports whether r, a general register, is a member of c.
 func (c *Class) Holds(r Reg) bool {
-	if int(r.Width) != c.Width {
+	// A 16-bit operand is half of a VGPR, but the whole of an SGPR.
+	takesHalf := c.Bits == 16 && r.Base.Bank() == VGPR
+	if int(r.Width) != c.Width || takesHalf != (r.Half != Whole) {
 		return false
 	}
 	if r.Base.IsVCC() {

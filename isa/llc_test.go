@@ -80,7 +80,11 @@ func instruction(op *isa.Opcode) string {
 func lastMember(class *isa.Class) string {
 	for _, bank := range []isa.Bank{isa.VGPR, isa.AGPR, isa.SGPR} {
 		if class != nil && class.Bases[bank].Step > 0 {
-			return isa.Reg{Base: bank.Unit(class.Bases[bank].Last), Width: uint8(class.Width)}.MIR()
+			r := isa.Reg{Base: bank.Unit(class.Bases[bank].Last), Width: uint8(class.Width)}
+			if class.Bits == 16 && bank == isa.VGPR {
+				r.Half = isa.Hi16
+			}
+			return r.MIR()
 		}
 	}
 	return ""

@@ -62,3 +62,17 @@ func TestTwins(t *testing.T) {
 	assert.Equal(t, "V_WMMA_F32_16X16X16_F16_twoaddr_w32", wmma.OtherTie().Name)
 	assert.Nil(t, wmma.OtherBank())
 }
+
+func TestSixteenBitClassesHoldHalves(t *testing.T) {
+	holds := func(class, register string) bool {
+		r, ok := isa.ParseReg(register)
+		require.True(t, ok, register)
+		return isa.LookupClass(class).Holds(r)
+	}
+	assert.True(t, holds("vgpr_16", "vgpr200_hi16"))
+	assert.True(t, holds("vs_16_lo128", "vgpr127_lo16"))
+	assert.True(t, holds("vs_16", "sgpr3"))
+	assert.False(t, holds("vs_16_lo128", "vgpr128_lo16"))
+	assert.False(t, holds("vgpr_16", "vgpr3"))
+	assert.False(t, holds("vgpr_32", "vgpr3_lo16"))
+}

@@ -54,12 +54,13 @@ func (f *Func) Part(o Operand, sub isa.SubReg) (Operand, bool) {
 		return o, false
 	}
 	offset, width := f.Lanes(&o)
+	isAll := int(sub.Width) == width && sub.Offset == 0 && sub.Half == isa.Whole
 	switch {
-	case sub.Width == 0 || int(sub.Width) == width && sub.Offset == 0:
+	case sub.Width == 0 || isAll:
 	case o.Kind == Physical:
-		o.Phys = isa.Reg{Base: o.Phys.Base + isa.Unit(sub.Offset), Width: sub.Width}
+		o.Phys = isa.Reg{Base: o.Phys.Base + isa.Unit(sub.Offset), Width: sub.Width, Half: sub.Half}
 	default:
-		o.Sub = isa.SubReg{Offset: uint8(offset) + sub.Offset, Width: sub.Width}
+		o.Sub = isa.SubReg{Offset: uint8(offset) + sub.Offset, Width: sub.Width, Half: sub.Half}
 	}
 	return o, int(sub.Offset+sub.Width) <= width
 }

@@ -307,8 +307,9 @@ static void opcodes(Machine &M, const Survey &S) {
 }
 
 // members writes registers by bank and first number, as "sgpr:30-39,48-55" or
-// "vgpr:0-1022/2". Of the other registers only VCC is kept.
-static std::string members(const TargetRegisterInfo &TRI, ArrayRef<MCPhysReg> Regs) {
+// "vgpr:0-1022/2". Of the other registers only VCC is kept, and WithHalves
+// the VGPRs whose halves are among them.
+static std::string members(const TargetRegisterInfo &TRI, ArrayRef<MCPhysReg> Regs, bool WithHalves = false) {
   std::map<std::string, std::set<unsigned>> Banks;
   std::string VCC;
   for (MCPhysReg R : Regs) {
@@ -317,8 +318,11 @@ static std::string members(const TargetRegisterInfo &TRI, ArrayRef<MCPhysReg> Re
     unsigned First;
     if (Name == "vcc" || (Name == "vcc_lo" && VCC.empty()))
       VCC = Name;
-    else if (Name.substr(1, 3) == "gpr" && !Rest.consumeInteger(10, First) && Rest != "_lo16" && Rest != "_hi16")
-      Banks[Name.substr(0, 4)].insert(First);
+    else if (Name.substr(1, 3) == "gpr" && !Rest.consumeInteger(10, First)) {
+      bool IsHalf = Rest == "_lo16" || Rest == "_hi16";
+      if (!IsHalf || (WithHalves && Name[0] == 'v'))
+        Banks[Name.substr(0, 4)].insert(First);
+    }
   }
   List Words;
   for (auto &[Bank, Set] : Banks) {
@@ -341,7 +345,7 @@ static std::string members(const TargetRegisterInfo &TRI, ArrayRef<MCPhysReg> Re
 static void classes(const TargetRegisterInfo &TRI) {
   for (const TargetRegisterClass *C : TRI.regclasses())
     row({StringRef(TRI.getRegClassName(C)).lower(), utostr(C->getID()), utostr(TRI.getRegSizeInBits(*C)),
-         utostr(C->isAllocatable()), members(TRI, C->getRegisters())});
+         utostr(C->isAllocatable()), members(TRI, C->getRegisters(), true)});
 }
 
 // Columns: name, the 32-bit registers that a call preserves.
