@@ -105,7 +105,7 @@ func (p *instrParser) opcode(token *syntax.Token) (*isa.Opcode, error) {
 			if strings.HasPrefix(name, "G_") {
 				return nil, p.errorf(int(token.Lo), "generic opcode %s: GlobalISel MIR must go through instruction selection first", name)
 			}
-			return nil, cmp.Or(p.unknownFlag(), p.errorf(int(token.Lo), "unknown opcode %.80s%s", name, diag.Suggest(name, p.f.Target.Names().Opcodes)))
+			return nil, cmp.Or(p.unknownFlag(), p.mismatchf(int(token.Lo), "unknown opcode %.80s%s", name, diag.Suggest(name, p.f.Target.Names().Opcodes)))
 		}
 		p.opcodes[name] = op
 	}
@@ -123,7 +123,7 @@ func (p *instrParser) unknownFlag() error {
 			return nil
 		}
 		if word := p.text[at+match[2] : at+match[3]]; !slices.Contains(syntax.Keywords(), word) && !isType(word) {
-			return p.errorf(at+match[2], "unknown flag %.80q%s", word, diag.Suggest(word, syntax.Keywords()))
+			return p.mismatchf(at+match[2], "unknown flag %.80q%s", word, diag.Suggest(word, syntax.Keywords()))
 		}
 		at += match[3]
 	}
@@ -141,7 +141,7 @@ func (p *instrParser) register(o *Operand, token *syntax.Token) error {
 	var ok bool
 	if name[0] == '$' {
 		if o.Phys, ok = isa.ParseReg(name[1:]); !ok {
-			return p.errorf(int(token.Name.Lo), "unknown physical register %.80s%s", name, diag.Suggest(name[1:], p.f.Target.Names().SpecialRegs))
+			return p.mismatchf(int(token.Name.Lo), "unknown physical register %.80s%s", name, diag.Suggest(name[1:], p.f.Target.Names().SpecialRegs))
 		}
 		if !token.Sub.Empty() || !token.Class.Empty() {
 			return p.errorf(int(token.Name.Hi), "only a virtual register can have a subregister index or a class")
@@ -161,7 +161,7 @@ func (p *instrParser) register(o *Operand, token *syntax.Token) error {
 	o.Kind, o.index = Virtual, int32(reg)
 	if !token.Sub.Empty() {
 		if o.Sub, ok = isa.ParseSubReg(token.Sub.In(p.text)); !ok {
-			return p.errorf(int(token.Sub.Lo), "unknown subregister index %.80q", token.Sub.In(p.text))
+			return p.mismatchf(int(token.Sub.Lo), "unknown subregister index %.80q", token.Sub.In(p.text))
 		}
 	}
 	info, class := &p.f.Regs[reg], token.Class.In(p.text)
@@ -201,7 +201,7 @@ func (p *instrParser) otherOperand(in *Instr, o *Operand, token *syntax.Token) e
 			o.Kind = RegMask
 		} else if token.Kind == syntax.Word && !isType(text) && !in.IsInlineAsm() && in.Op.Name != "CFI_INSTRUCTION" {
 			known := append(syntax.RegFlagNames(), p.f.Target.Names().RegMasks...)
-			return p.errorf(int(token.Lo), "unknown register flag or mask %.80q%s", text, diag.Suggest(text, known))
+			return p.mismatchf(int(token.Lo), "unknown register flag or mask %.80q%s", text, diag.Suggest(text, known))
 		}
 	}
 	if !ok {
@@ -227,7 +227,7 @@ func (p *instrParser) constrain(in *Instr, opcodeAt int) error {
 		}
 	case in.Op.Name == "CFI_INSTRUCTION": // its one operand has commas of its own
 	case explicit < len(infos) && !in.Op.Is(isa.Debug), explicit > len(infos) && !in.Op.Is(isa.Variadic|isa.Call|isa.Return):
-		return p.errorf(opcodeAt, "%s takes %d explicit operands, results included, but has %d", in.Op.Name, len(infos), explicit)
+		return p.mismatchf(opcodeAt, "%s takes %d explicit operands, results included, but has %d", in.Op.Name, len(infos), explicit)
 	}
 	for i := range in.Ops {
 		o := &in.Ops[i]

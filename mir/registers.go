@@ -172,5 +172,6 @@ func (t *regTable) declareFromYAML(s *section) error {
 }
 
 func (f *Func) unknownClass(pos diag.Pos, name string) error {
-	return diag.Errorf(pos, "unknown register class %.80q%s", name, diag.Suggest(name, f.Target.Names().Classes))
+	return diag.Errorf(pos, "unknown register class %.80q%s", name, diag.Suggest(name, f.Target.Names().Classes)).
+		SuspectRelease(f.source.Text)
 }

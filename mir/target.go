@@ -51,3 +51,8 @@ func sameRegisters(a, b *isa.Target) bool {
 	sameFiles := a.Regs == b.Regs && a.Unified == b.Unified && a.VectorFile == b.VectorFile
 	return sameFiles && a.Generation == b.Generation && a.WaveSize == b.WaveSize
 }
+
+// mismatchf is errorf for what LLVM 22's tables do not hold, but another release's may.
+func (p *instrParser) mismatchf(at int, format string, args ...any) error {
+	return diag.Errorf(p.pos(at), format, args...).SuspectRelease(p.f.source.Text)
+}

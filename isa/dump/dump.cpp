@@ -173,6 +173,8 @@ static bool inMIR(Machine &M, unsigned Op) {
     return false;
   if (D.isPseudo())
     return reinterpret_cast<const SIInstrInfo &>(M.instrs()).pseudoToMCOpcode(Op) >= 0;
+  if (Name.contains("_IMM_ci")) // gfx7's loads with a 32-bit offset
+    return !M.has("gfx8-insts");
   bool Dual = Name.starts_with("V_DUAL_");
   if (!isImage(D) && !Dual && !Name.starts_with("V_MOV_B32_dpp8"))
     return false;

@@ -57,7 +57,8 @@ func TestMessagesNameTheUsersFile(t *testing.T) {
 		"opt-22": "echo 'warning: <stdin> is odd' >&2",
 	})
 	_, err := tools.Run(t.Context(), Command{Tool: "llc", Origin: diag.Source{Name: "k.ll", Text: "one\r\ntwo words\r\n"}})
-	require.EqualError(t, err, "k.ll:2:3: error: bad type\ntwo words\n  ^")
+	require.EqualError(t, err, "k.ll:2:3: error: bad type\ntwo words\n  ^\n"+
+		"note: mirra reads what LLVM 22 writes; if this file is from another LLVM release, that is the likely cause")
 	_, err = tools.Run(t.Context(), Command{Tool: "llc", Origin: diag.Source{Name: "k.hip"}})
 	require.EqualError(t, err, "llc failed (exit status 1):\nllc: error: llc: k.hip: error: bad type")
 

@@ -153,7 +153,8 @@ func (c Command) failure(cause error, messages string) error {
 		line, _ := strconv.Atoi(m[1])
 		col, _ := strconv.Atoi(m[2])
 		if text, ok := Line(c.Origin.Text, line); ok {
-			return diag.Errorf(diag.Pos{File: c.Origin.Name, Line: line, Col: min(col, len(text)+1), Source: text}, "%s", m[3])
+			pos := diag.Pos{File: c.Origin.Name, Line: line, Col: min(col, len(text)+1), Source: text}
+			return diag.Errorf(pos, "%s", m[3]).SuspectRelease(c.Origin.Text)
 		}
 	}
 	if c.Origin.Name != "" { // the lines of a stage mean nothing in the user's file
