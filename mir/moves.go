@@ -65,6 +65,21 @@ func (f *Func) Part(o Operand, sub isa.SubReg) (Operand, bool) {
 	return o, int(sub.Offset+sub.Width) <= width
 }
 
+// Mask returns a bit for each dword of its register that an operand names.
+func (f *Func) Mask(o *Operand) uint32 {
+	offset, width := f.Lanes(o)
+	return (1<<width - 1) << offset
+}
+
+// Bundle returns instruction at, and the members of the bundle that it opens.
+func (b *Block) Bundle(at int) []*Instr {
+	end := at + 1
+	for end < len(b.Instrs) && b.Instrs[end].InBundle {
+		end++
+	}
+	return b.Instrs[at:end]
+}
+
 // Banks returns the banks that a register operand may be in.
 func (f *Func) Banks(o *Operand) isa.BankSet {
 	if o.Kind == Physical {

@@ -9,6 +9,7 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/check"
+	"github.com/mirra-project/mirra/regalloc/internal/verify"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -50,9 +51,6 @@ func (j *job) guard(work func() error) error {
 	j.stopTime()
 	if fault, ok := errors.AsType[*diag.Internal](err); ok {
 		fault.Pass = j.pass
-		if bad := findMalformed(j.f); bad != nil {
-			err = bad
-		}
 	}
 	if bad, ok := errors.AsType[*mir.Error](err); ok {
 		return diag.Errorf(j.locate(bad.Instr), "%s", bad.Text)
@@ -89,7 +87,7 @@ func (j *job) run() error {
 }
 
 func (j *job) allocate(found []hints.Hint) error {
-	if err := refuseUnsupported(j.f); err != nil {
+	if err := verify.Func(j.f); err != nil {
 		return err
 	}
 	if j.opt.Reschedule {

@@ -137,11 +137,3 @@ func TestLLCAcceptsRandomFunctions(t *testing.T) {
 		assert.Contains(t, llc(t, r.output, cpu, "-start-before=greedy"), ".Lfunc_end0")
 	})
 }
-
-// Otherwise a fault of mirra could be blamed on the input.
-func TestValidFunctionsAreNotCalledMalformed(t *testing.T) {
-	eachSeed(t, 500, func(t *testing.T, seed uint64) {
-		c, _ := mixedCase(seed)
-		assert.Nil(t, pipeline.FindMalformed(parse(t, c.Text()).Funcs[0]))
-	})
-}

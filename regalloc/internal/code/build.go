@@ -152,7 +152,8 @@ func (b *builder) step(kind Kind, lo int) *Step {
 func (b *builder) add(instrs []*mir.Instr, operand int32, seals bool) error {
 	in := instrs[0]
 	if len(instrs) == 1 && b.isLaneWise(in) {
-		return b.addLanes(in)
+		b.addLanes(in)
+		return nil
 	}
 	lo, kind, keep := len(b.Refs), Instr, seals && b.here.Open
 	if in.Op == isolate.Keep || b.merelyUndefines(in) {

@@ -45,17 +45,13 @@ func constantOf(in *mir.Instr) (int64, bool) {
 }
 
 // addLanes appends one Copy or Constant step for each lane of in.
-func (b *builder) addLanes(in *mir.Instr) error {
+func (b *builder) addLanes(in *mir.Instr) {
 	dst, src := b.newRef(&in.Ops[0]), Ref{}
 	dst.Rule = b.laneRule(&in.Ops[0])
 	constant, isConstant := constantOf(in)
 	if !isConstant {
 		src = b.newRef(&in.Ops[1])
-		if src.Rule = b.laneRule(&in.Ops[1]); src.Width != dst.Width {
-			return &mir.Error{Instr: in, Text: fmt.Sprintf("this COPY reads %d bits and writes %d", 32*int(src.Width), 32*int(dst.Width))}
-		}
-	} else if class := in.Op.Operands[0].Class; class.Width != int(dst.Width) || class.Banks&b.Rules[dst.Rule].Banks == 0 {
-		return classMismatch(b.Func, in, 0, class)
+		src.Rule = b.laneRule(&in.Ops[1])
 	}
 	// A value that is copied onto itself must not lose the source's lanes early.
 	fresh, self := in.Ops[0].Is(mir.Undef), !isConstant && src.Value == dst.Value
@@ -78,7 +74,6 @@ func (b *builder) addLanes(in *mir.Instr) error {
 			b.step(Copy, lo)
 		}
 	}
-	return nil
 }
 
 // laneRule returns the rule for an end of a copy, which needs only a bank.
@@ -147,12 +142,9 @@ func (b *builder) operandRule(in *mir.Instr, i int) (uint16, error) {
 	}
 	if key.demand != nil {
 		rule.Min, rule.Max = -unlimited, unlimited // a narrow class is for the sake of some other operand
-		if rule = rule.And(b.classRule(key.demand, 0)); rule.Banks == 0 || key.demand.Width != width {
+		if rule = rule.And(b.classRule(key.demand, 0)); rule.Banks == 0 {
 			return 0, classMismatch(b.Func, in, i, key.demand)
 		}
-	}
-	if !isa.IsTupleWidth(width) {
-		return 0, &mir.Error{Instr: in, Text: fmt.Sprintf("there are no tuples of %d registers", width)}
 	}
 	cached.key, cached.rule = key, b.Intern(rule)
 	return cached.rule, nil

@@ -1,6 +1,7 @@
 package unssa_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -63,26 +64,31 @@ func TestVectorPHIsAreCopiedWhereAllThreadsAreOn(t *testing.T) {
 	assert.Equal(t, []string{"%5:sreg_64 = COPY %7", "$exec = S_OR_B64 $exec, %5, implicit-def $scc", "%2:vgpr_32 = COPY %6"}, mirtest.Lines(f, 2))
 }
 
-func TestRefusals(t *testing.T) {
-	for code, want := range map[string]string{
-		"%1:vgpr_32 = PHI %0, %bb.0":                         "this PHI has no value for the predecessor bb.1",
-		"%1:vgpr_32 = PHI %0, %bb.0, %0, %bb.2":              "bb.2 is not a predecessor of bb.2",
-		"%1:vgpr_32 = PHI %0, %bb.0, $vgpr0, %bb.1":          "a PHI takes pairs of a virtual register and a block",
-		"%1:vreg_64 = REG_SEQUENCE %0, 3":                    "expected a subregister index by name, such as %subreg.sub0",
-		"%1:vreg_64 = REG_SEQUENCE %0, %subreg.sub2":         "operand 1 of REG_SEQUENCE is not a register that has, or fits, its subregister",
-		"$vgpr0 = V_FMAC_F32_e32 %0, %0, %0, implicit $exec": "operands 0 and 3 are tied, so here they must name the same register",
-	} {
-		_, err := unssa.Leave(mirtest.Func(t, `
+func TestATieInABundleRenamesTheHeaderAndItsMembers(t *testing.T) {
+	f := leave(t, `
   bb.0:
-    %0:vgpr_32 = COPY $vgpr0
-    S_CBRANCH_SCC1 %bb.2, implicit $scc
-  bb.1:
-  bb.2:
-    `+code))
-		var bad *mir.Error
-		require.ErrorAs(t, err, &bad, code)
-		assert.Equal(t, want, bad.Text)
-		assert.EqualValues(t, 8, bad.Instr.Line)
+    BUNDLE implicit-def %1:vgpr_32, implicit %0:vgpr_32(tied-def 0) {
+      %1 = V_FMAC_F32_e32 $vgpr1, %0, %0
+      S_NOP 0, implicit internal %1
+    }`)
+	assert.Equal(t, []string{
+		"%2:vgpr_32 = COPY %0",
+		"BUNDLE implicit-def %2:vgpr_32, implicit %2(tied-def 0) {",
+		"%2:vgpr_32 = V_FMAC_F32_e32 $vgpr1, %2, %2",
+		"S_NOP 0, implicit internal %2",
+		"}",
+		"%1:vgpr_32 = COPY %2",
+	}, mirtest.Lines(f, 0))
+}
+
+func TestTiesThatNoCopyCanMend(t *testing.T) {
+	for _, code := range []string{
+		"$vgpr0 = V_FMAC_F32_e32 %0, %0, %0",
+		"%1:vgpr_32 = V_FMAC_F32_e32 %0, %0, %0 {\n S_NOP 0, implicit %0\n }",
+		"%1:vgpr_32 = V_FMAC_F32_e32 %0, %0, %0 {\n %1 = COPY $vgpr0\n }",
+	} {
+		_, err := unssa.Leave(mirtest.Func(t, "  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n    "+strings.ReplaceAll(code, "\n", "\n    ")))
+		assert.EqualError(t, err, "operands 0 and 3 are tied, so here they must name the same register", code)
 	}
 }
 
