@@ -12,6 +12,7 @@ import (
 	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/inflight"
 	"github.com/mirra-project/mirra/regalloc/internal/isolate"
 	"github.com/mirra-project/mirra/regalloc/internal/pin"
 	"github.com/mirra-project/mirra/regalloc/internal/regfile"
@@ -81,6 +82,7 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 	if p.isCoalesced() {
 		p.work = code.FoldScalarConstants(p.work)
 	}
+	p.work, _ = inflight.Hold(p.work)
 	p.graph, p.file = cfg.New(p.work), regfile.For(p.work, j.limits)
 	if len(found) > 0 {
 		p.request.Copies = isolate.FindCopies(p.work, p.graph)

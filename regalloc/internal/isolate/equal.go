@@ -28,7 +28,7 @@ func FindCopies(f *mir.Func, g *cfg.Graph) *Copies {
 	for _, b := range f.Blocks {
 		for _, in := range b.Instrs {
 			if isCopy(in) {
-				c.family[c.familyOf(c.first(&in.Ops[0]))] = c.familyOf(c.first(&in.Ops[1]))
+				c.family[c.familyOf(FirstDword(&in.Ops[0]))] = c.familyOf(FirstDword(&in.Ops[1]))
 			}
 			for i := range in.Ops {
 				if o := &in.Ops[i]; o.Kind == mir.Virtual && o.Is(mir.Def) {
@@ -52,8 +52,8 @@ func (c *Copies) familyOf(l mir.Dword) int32 {
 	return i
 }
 
-// first returns the first lane of a register operand.
-func (c *Copies) first(o *mir.Operand) mir.Dword {
+// FirstDword returns the lowest dword that a register operand names.
+func FirstDword(o *mir.Operand) mir.Dword {
 	if o.Kind == mir.Physical {
 		return mir.Dword{Reg: Physical, N: int(o.Phys.Base)}
 	}
@@ -134,15 +134,15 @@ func (c *Copies) before(in *mir.Instr, l mir.Dword) (mir.Dword, bool) {
 		if o.Kind == mir.RegMask && l.Reg == Physical {
 			return l, false
 		}
-		if !o.IsReg() || !o.Is(mir.Def) || c.first(o).Reg != l.Reg {
+		if !o.IsReg() || !o.Is(mir.Def) || FirstDword(o).Reg != l.Reg {
 			continue
 		}
 		_, width := c.f.Lanes(o)
-		if n := l.N - c.first(o).N; 0 <= n && n < width {
+		if n := l.N - FirstDword(o).N; 0 <= n && n < width {
 			if i > 0 || !isCopy(in) {
 				return l, false
 			}
-			source := c.first(&in.Ops[1])
+			source := FirstDword(&in.Ops[1])
 			return mir.Dword{Reg: source.Reg, N: source.N + n}, source.Reg != Physical || isa.Unit(source.N).General()
 		}
 		if o.Is(mir.Undef) && l.Reg != Physical {

@@ -178,7 +178,7 @@ func (x *isolator) rewrite(b *mir.Block, reaching []write) {
 		}
 		pin := &x.pins[x.pinOf[original]]
 		whole := mir.VirtualOperand(pin.Reg, isa.SubReg{}, 0)
-		pin.Marker = x.keep(in, whole)
+		pin.Marker = NewKeep(x.f, in, whole)
 		out = append(x.appendCopy(out, in, whole, in.Ops[1]), pin.Marker)
 		out = x.appendCopy(out, in, in.Ops[0], whole)
 	}
@@ -243,7 +243,7 @@ func (x *isolator) redirect(in *mir.Instr, k int, out []*mir.Instr, canInsert bo
 			}
 			if _, tied := o.TiedTo(); !tied && end-lane == hi-lo && x.accepts(in, k, pin, pin.Register+int(part.Offset)) {
 				if canInsert && in.Op.Name == "COPY" { // which may vanish, if these lanes of its result are dead
-					out = append(out, x.keep(in, mir.VirtualOperand(pin.Reg, part, 0)))
+					out = append(out, NewKeep(x.f, in, mir.VirtualOperand(pin.Reg, part, 0)))
 				}
 				x.inheritClass(in, k, pin)
 				in = in.Clone()
@@ -251,7 +251,7 @@ func (x *isolator) redirect(in *mir.Instr, k int, out []*mir.Instr, canInsert bo
 				return in, out
 			}
 			for n := lane; n < end && canInsert && !in.Op.Is(isa.Debug); n++ {
-				out = append(out, x.keep(in, mir.VirtualOperand(pin.Reg, isa.SubReg{Offset: uint8(n - pinLo), Width: 1}, 0)))
+				out = append(out, NewKeep(x.f, in, mir.VirtualOperand(pin.Reg, isa.SubReg{Offset: uint8(n - pinLo), Width: 1}, 0)))
 			}
 		}
 		lane = end
@@ -291,9 +291,9 @@ func (x *isolator) inheritClass(in *mir.Instr, k int, pin *Pin) {
 	}
 }
 
-func (x *isolator) keep(origin *mir.Instr, o mir.Operand) *mir.Instr {
-	in := x.f.Build(origin, "FAKE_USE $noreg")
-	in.SetReg(0, o)
+// NewKeep returns an instruction that keeps a register operand alive.
+func NewKeep(f *mir.Func, origin *mir.Instr, o mir.Operand) *mir.Instr {
+	in := f.NewInstr(origin, Keep.Name, o)
 	in.Op = Keep
 	return in
 }
