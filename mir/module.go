@@ -2,7 +2,6 @@ package mir
 
 import (
 	"cmp"
-	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -31,7 +30,8 @@ type Module struct {
 	// Funcs are in input order. A pass may replace each by a clone of itself.
 	Funcs []*Func
 
-	ir span
+	ir      span
+	omitted []span // text that KeepOnly has left out
 }
 
 // Options name the target. All may be empty if the input names it.
@@ -187,36 +187,4 @@ func lineAt(text string, offset int) (line string, next int) {
 		return text[offset : offset+n], offset + n + 1
 	}
 	return text[offset:], len(text)
-}
-
-// WriteTo prints the module.
-func (m *Module) WriteTo(w io.Writer) (int64, error) {
-	p := &printer{w: w}
-	done := 0
-	if m.IR != nil {
-		p.text(m.Source.Text[:m.ir.start])
-		p.flush()
-		if p.err == nil {
-			var n int64
-			n, p.err = m.IR.WriteTo(w)
-			p.written += n
-		}
-		done = m.ir.end
-	}
-	for _, f := range m.Funcs {
-		p.text(m.Source.Text[done:f.start])
-		p.function(f)
-		done = f.end
-	}
-	p.text(m.Source.Text[done:])
-	p.flush()
-	return p.written, p.err
-}
-
-// String prints the module.
-func (m *Module) String() string {
-	var b strings.Builder
-	b.Grow(len(m.Source.Text))
-	_, _ = m.WriteTo(&b) // a Builder cannot fail
-	return b.String()
 }

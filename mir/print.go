@@ -8,7 +8,65 @@ import (
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/mir/llvmir"
 )
+
+// WriteTo prints the module.
+func (m *Module) WriteTo(w io.Writer) (int64, error) {
+	p := &printer{w: w}
+	done := 0
+	if m.IR != nil {
+		p.text(m.Source.Text[:m.ir.start])
+		p.flush()
+		if p.err == nil {
+			var n int64
+			n, p.err = m.IR.WriteTo(w)
+			p.written += n
+		}
+		done = m.ir.end
+	}
+	for _, f := range m.Funcs {
+		p.between(m, done, f.start)
+		p.function(f)
+		done = f.end
+	}
+	p.between(m, done, len(m.Source.Text))
+	p.flush()
+	return p.written, p.err
+}
+
+// String prints the module.
+func (m *Module) String() string {
+	var b strings.Builder
+	b.Grow(len(m.Source.Text))
+	_, _ = m.WriteTo(&b) // a Builder cannot fail
+	return b.String()
+}
+
+// KeepOnly drops from m every machine function but the named one. In the embedded
+// IR the others become declarations.
+func (m *Module) KeepOnly(name string) error {
+	var names []string
+	for _, f := range m.Funcs {
+		names = append(names, f.Name)
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return diag.Errorf(diag.Pos{File: m.Source.Name}, "no machine function is named %q%s", name, diag.Suggest(name, names))
+	}
+	kept := m.Funcs[i]
+	for _, f := range m.Funcs {
+		if f != kept && f.IR != nil {
+			// Calls are already selected, so the signature no longer matters.
+			f.IR.Delete()
+			m.IR.AddLine("declare hidden void @" + llvmir.Quote(f.Name) + "()")
+		}
+	}
+	m.omitted = []span{{m.Funcs[0].start, kept.start}, {kept.end, m.Funcs[len(m.Funcs)-1].end}}
+	m.Funcs = []*Func{kept}
+	return nil
+}
 
 // A printer gathers output and writes it in large pieces.
 type printer struct {
@@ -36,6 +94,17 @@ func (p *printer) flush() {
 		p.written += int64(n)
 	}
 	p.buf = p.buf[:0]
+}
+
+// between prints the text from one function to the next.
+func (p *printer) between(m *Module, start, end int) {
+	for _, s := range m.omitted {
+		if start <= s.start && s.end <= end {
+			p.text(m.Source.Text[start:s.start])
+			start = s.end
+		}
+	}
+	p.text(m.Source.Text[start:end])
 }
 
 func (p *printer) function(f *Func) {

@@ -19,6 +19,7 @@ import (
 
 // Options are the flags of "mirra test".
 type Options struct {
+	Rules   string        // "patch" gives -rules=patch to each of mirra's commands
 	Allow   []string      // other programs that RUN lines may start, such as "llc-22"
 	Trust   bool          // RUN lines may start any program, pass any flag and write anywhere
 	Update  bool          // rewrite the CHECK lines on MIR output first
@@ -31,7 +32,7 @@ type Options struct {
 func Run(t *testing.T, dir string, options Options) {
 	t.Helper()
 	runner := &fixture.Runner{
-		Mirra: cli.RunCall,
+		Mirra: cli.RunCall, Rules: options.Rules,
 		Allow: options.Allow, Trust: options.Trust, Update: options.Update, Timeout: options.Timeout,
 	}
 	paths, err := runner.Find(dir)

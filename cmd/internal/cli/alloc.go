@@ -18,7 +18,8 @@ func (s *session) allocCommand() *cli.Command {
 			"Finish the result with llc -start-before=greedy.",
 			"mirra alloc kernel.mir -o kernel.alloc.mir",
 			"mirra alloc -mcpu=gfx90a -max-vgprs=8 lesson.mir"),
-		Flags:  append(allocFlags(), outputFlag()),
+		Flags: append(allocFlags(), outputFlag(),
+			&cli.StringFlag{Name: "function", Usage: "allocate and write only the function `NAME`"}),
 		Action: s.runAlloc,
 	}
 }
@@ -36,6 +37,11 @@ func (s *session) runAlloc(ctx context.Context, c *cli.Command) error {
 	m, err := s.readModule(c, args[0])
 	if stop(); err != nil {
 		return err
+	}
+	if c.IsSet("function") {
+		if err := m.KeepOnly(c.String("function")); err != nil {
+			return err
+		}
 	}
 	return s.allocateTo(ctx, c.String("o"), m, opt)
 }

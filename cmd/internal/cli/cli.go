@@ -88,7 +88,7 @@ func (s *session) root() *cli.Command {
 	for _, c := range root.Commands {
 		c.OnUsageError = flagError
 		c.HideHelpCommand = true // "help" and "h" may be files
-		if c.Name == "llc" || c.Name == "cc" {
+		if c.Name == "llc" || c.Name == "opt" || c.Name == "cc" {
 			c.ArgValidator = func(_ context.Context, c *cli.Command) error { return s.sandbox.MayPass(c.Name, c.Args().Slice()) }
 		}
 	}

@@ -12,7 +12,9 @@ func (s *session) commands() []*cli.Command {
 		s.checkCommand(),
 		s.budgetCommand(),
 		s.llcCommand(),
+		s.optCommand(),
 		s.ccCommand(),
 		s.testCommand(),
+		s.reduceCommand(),
 	}
 }

@@ -54,7 +54,7 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 
 func TestEveryFlagIsInTheReference(t *testing.T) {
 	w, page := newWorkspace(t), readPage(t, "commands")
-	for _, command := range []string{"alloc", "explain", "check", "pressure", "budget", "llc", "cc", "test"} {
+	for _, command := range []string{"alloc", "explain", "check", "pressure", "budget", "llc", "opt", "cc", "test", "reduce"} {
 		flags := regexp.MustCompile(`(?m)^   --?([\w-]+)`).FindAllStringSubmatch(w.succeed("", "help", command), -1)
 		require.NotEmpty(t, flags)
 		for _, flag := range flags {

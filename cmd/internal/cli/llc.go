@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -31,6 +30,10 @@ func (s *session) llcCommand() *cli.Command {
 			&cli.StringFlag{Name: "filetype", Value: "asm", Usage: "write `TYPE`: asm, obj or null", Validator: oneOf("asm", "obj", "null")},
 			&cli.BoolFlag{Name: "emit-llvm", Usage: "write the input as LLVM IR with the hint intrinsics", HideDefault: true},
 			&cli.StringSliceFlag{Name: "run-pass", Usage: "run only `PASS`es of mirra's, separated by commas"},
+			&cli.StringFlag{Name: "passes", Usage: "the same `PASS`es, in the words of the new pass manager"},
+			&cli.BoolFlag{Name: verifyFlag, Usage: "run llc's verifier on the machine code", HideDefault: true},
+			&cli.IntFlag{Name: stressFlag, Usage: "offer each register class only its first `N` members", HideDefault: true},
+			&cli.BoolFlag{Name: "infer", Usage: "first infer the split between VGPRs and AGPRs over the call graph", HideDefault: true},
 			&cli.BoolFlag{Name: "print-hints", Usage: "make amdgpu-sched-gpr show each register's hint in a comment", HideDefault: true},
 			&cli.StringFlag{Name: "march", Hidden: true, Validator: oneOf("amdgcn")},
 		}, stopFlags(), schedulerFlags(), compileFlags()),
@@ -44,41 +47,27 @@ func stopFlags() (flags []cli.Flag) {
 	return flags
 }
 
-// stopPoint reads -start-before and -start-after, or the two that stop.
-func stopPoint(c *cli.Command, verb string) (string, error) {
-	before, after := c.String(verb+"-before"), c.String(verb+"-after")
-	switch {
-	case before != "" && after != "":
-		return "", usagef("-%s-before and -%[1]s-after exclude each other", verb)
-	case before != "":
-		return "before=" + before, nil
-	case after != "":
-		return "after=" + after, nil
-	}
-	return "", nil
-}
-
 func (s *session) llc(ctx context.Context, c *cli.Command, foreign []string) error {
 	if slices.Contains(foreign, "-version") || slices.Contains(foreign, "--version") {
 		return s.write(ctx, "-", emitText("mirra "+version()+"\n"))
 	}
-	input := "-"
-	if c.Args().Present() {
-		args, err := operands(c, "one input file")
-		if err != nil {
-			return err
-		}
-		input = args[0]
-	}
-	output := llcOutput(c, input)
-	if c.IsSet("run-pass") {
-		return s.runPasses(ctx, c, input, output)
-	}
-	opt, err := s.llcOptions(ctx, c, foreign, input)
+	input, err := optionalOperand(c)
 	if err != nil {
 		return err
 	}
+	output := llcOutput(c, input)
+	if c.IsSet("run-pass") || c.IsSet("passes") {
+		return s.runPasses(ctx, c, foreign, input, output)
+	}
+	_, err = schedulerOptions(c)
+	if err = cmp.Or(err, s.checkCompileFlags(c, foreign)); err != nil {
+		return err
+	}
 	src, err := s.read(input)
+	if err != nil {
+		return err
+	}
+	opt, err := s.llcOptions(ctx, c, foreign, input)
 	if err != nil {
 		return err
 	}
@@ -86,10 +75,14 @@ func (s *session) llc(ctx context.Context, c *cli.Command, foreign []string) err
 	if err != nil {
 		return err
 	}
+	if err := useDefaultCPU(c, in.Text); err != nil {
+		return err
+	}
+	opt.CPU, opt.Triple = c.String("mcpu"), c.String("mtriple")
 	var out string
 	switch {
 	case !c.Bool("emit-llvm"):
-		out, err = driver.Compile(ctx, in, opt)
+		out, err = s.llcCompile(ctx, c, in, opt)
 	case in.IsMIR:
 		err = usagef("-emit-llvm takes IR or MLIR, not MIR")
 	default:
@@ -104,6 +97,18 @@ func (s *session) llc(ctx context.Context, c *cli.Command, foreign []string) err
 	return s.write(ctx, output, emitText(out))
 }
 
+// optionalOperand returns the one input of a command, which by default is standard input.
+func optionalOperand(c *cli.Command) (string, error) {
+	if !c.Args().Present() {
+		return "-", nil
+	}
+	args, err := operands(c, "one input file")
+	if err != nil {
+		return "", err
+	}
+	return args[0], nil
+}
+
 // withoutChecks hides the comments of IR or MIR that is a fixture. language is -x.
 func withoutChecks(src diag.Source, language string) diag.Source {
 	language = cmp.Or(language, strings.TrimPrefix(filepath.Ext(src.Name), "."))
@@ -112,36 +117,6 @@ func withoutChecks(src diag.Source, language string) diag.Source {
 		src.Text = fixture.HideComments(src.Text, language == "mir")
 	}
 	return src
-}
-
-func (s *session) llcOptions(ctx context.Context, c *cli.Command, foreign []string, input string) (opt driver.Options, err error) {
-	for _, arg := range foreign {
-		switch name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "="); name {
-		case "regalloc", "sgpr-regalloc", "vgpr-regalloc", "wwm-regalloc", "optimize-regalloc", "enable-new-pm", "passes":
-			return opt, usagef("%s would leave no place for mirra's allocator", arg)
-		}
-	}
-	opt = s.compileOptions(ctx, c)
-	if _, err := schedulerOptions(c); err != nil {
-		return opt, err
-	}
-	opt.Flags = append(opt.Flags, foreign...)
-	opt.FileType = c.String("filetype")
-	opt.PostRADirection = c.String(postRAFlag)
-	// llc 22 has no flag for physical register tracking.
-	for _, name := range []string{trackersFlag, preRAFlag} {
-		if c.IsSet(name) {
-			opt.Flags = append(opt.Flags, "-"+name+"="+fmt.Sprint(c.Value(name)))
-		}
-	}
-	if keep := opt.Keep; keep != nil {
-		opt.Keep = func(name, text string) error { return keep(filepath.Base(llcStem(input))+"."+name, text) }
-	}
-	if opt.Start, err = stopPoint(c, "start"); err != nil {
-		return opt, err
-	}
-	opt.Stop, err = stopPoint(c, "stop")
-	return opt, err
 }
 
 func llcStem(input string) string {

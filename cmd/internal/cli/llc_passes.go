@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,82 +17,100 @@ import (
 	"github.com/mirra-project/mirra/regalloc/sched"
 )
 
-const (
-	trackersFlag = "amdgpu-use-amdgpu-trackers"
-	preRAFlag    = "misched-prera-direction"
-	postRAFlag   = "misched-postra-direction"
-)
+// hintPass is the patch's name for the pass that lowers the hint pseudos.
+const hintPass = "amdgpu-sched-gpr"
 
-func schedulerFlags() []cli.Flag {
-	return append(physicalFlags(),
-		&cli.BoolFlag{Name: trackersFlag, Usage: "schedule with the AMDGPU pressure trackers", DefaultText: "each function's attribute"},
-		&cli.StringFlag{Name: preRAFlag, Usage: "the `DIRECTION` of machine-scheduler: topdown, bottomup or bidirectional"},
-		&cli.StringFlag{Name: postRAFlag, Usage: "the `DIRECTION` of postmisched", DefaultText: "each function's attribute"})
-}
-
-func schedulerOptions(c *cli.Command) (opt sched.Options, err error) {
-	opt = sched.Options{
-		NoPhysical: !countsPhysical(c),
-		PreRA:      c.String(preRAFlag),
-		PostRA:     c.String(postRAFlag),
-		Budget:     budgetOptions(c),
-	}
-	if c.IsSet(trackersFlag) {
-		opt.Trackers = new(c.Bool(trackersFlag))
-	}
-	if _, err := opt.For(nil); err != nil {
-		return opt, usagef("%v", err)
-	}
-	return opt, nil
-}
+type pass func(*mir.Module) error
 
 // llcPasses returns the passes that -run-pass can name.
-func (s *session) llcPasses(c *cli.Command, scheduling sched.Options) map[string]func(*mir.Module) error {
-	schedule := func(pass func(*mir.Func, sched.Options) (*mir.Func, sched.Report, error)) func(*mir.Module) error {
-		return func(m *mir.Module) error {
-			reports := make([]sched.Report, len(m.Funcs))
-			err := m.Each(func(i int, f *mir.Func) (err error) {
-				m.Funcs[i], reports[i], err = pass(f, scheduling)
-				return err
-			})
-			for i := 0; err == nil && i < len(reports); i++ {
-				s.printf("%v", reports[i])
-			}
-			return err
-		}
-	}
+func (s *session) llcPasses(ctx context.Context, c *cli.Command, scheduling sched.Options) map[string]pass {
 	opt := allocOptions(c)
 	opt.PrintHints = c.Bool("print-hints")
-	allocate := func(m *mir.Module) error { return s.allocate(m, opt) }
-	return map[string]func(*mir.Module) error{
-		"none":              func(*mir.Module) error { return nil },
-		"amdgpu-sched-gpr":  func(m *mir.Module) error { return pipeline.LowerHints(m, opt) },
-		"greedy":            allocate,
-		"mirra-alloc":       allocate,
-		"machine-scheduler": schedule(sched.PreRA),
-		"postmisched":       schedule(sched.PostRA),
+	allocated := false
+	allocate := func(m *mir.Module) error {
+		if allocated { // llc allocates one bank at a time, so a list may name greedy again
+			return nil
+		}
+		allocated = true
+		limitForStress(m, &opt, c.Int(stressFlag))
+		return s.allocate(m, opt)
 	}
+	doneByAllocator := func(*mir.Module) error {
+		if !allocated {
+			return usagef("virtregrewriter and stack-slot-coloring are part of mirra's allocator; name greedy before them")
+		}
+		return nil
+	}
+	return map[string]pass{
+		"none":                func(*mir.Module) error { return nil },
+		hintPass:              func(m *mir.Module) error { return pipeline.LowerHints(m, opt) },
+		"greedy":              allocate,
+		"mirra-alloc":         allocate,
+		"virtregrewriter":     doneByAllocator,
+		"stack-slot-coloring": doneByAllocator,
+		"machine-scheduler":   func(m *mir.Module) error { return s.schedule(c, m, sched.PreRA, scheduling) },
+		"postmisched":         func(m *mir.Module) error { return s.schedule(c, m, sched.PostRA, scheduling) },
+		"machineverifier":     func(m *mir.Module) error { return s.verify(ctx, c, m, "at this point") },
+	}
+}
+
+// passNames reads -run-pass, or -passes, which is in the words of LLVM's new pass manager.
+func passNames(c *cli.Command) []string {
+	names := c.StringSlice("run-pass")
+	adaptors := regexp.MustCompile(`\b(module|function|machine-function)\(|\)`)
+	oldNames := map[string]string{
+		"greedy<all>":       "greedy",
+		"virt-reg-rewriter": "virtregrewriter",
+		"verify":            "machineverifier",
+	}
+	for name := range strings.SplitSeq(adaptors.ReplaceAllString(c.String("passes"), ""), ",") {
+		if old, ok := oldNames[name]; ok {
+			name = old
+		}
+		// mirra's passes make the analyses that they need.
+		if name != "" && !strings.HasPrefix(name, "require<") {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // runPasses is "mirra llc -run-pass=...", which needs no LLVM.
-func (s *session) runPasses(ctx context.Context, c *cli.Command, input, output string) error {
+func (s *session) runPasses(ctx context.Context, c *cli.Command, foreign []string, input, output string) error {
 	scheduling, err := schedulerOptions(c)
 	if err != nil {
 		return err
 	}
-	known, names := s.llcPasses(c, scheduling), c.StringSlice("run-pass")
+	known, names := s.llcPasses(ctx, c, scheduling), passNames(c)
 	for _, name := range names {
 		if known[name] == nil {
 			list := slices.Sorted(maps.Keys(known))
 			return usagef("-run-pass takes %s, not %q%s", strings.Join(list, ", "), name, diag.Suggest(name, list))
 		}
 	}
+	if err := errors.Join(s.checkOwnFlags(c, names), s.checkLLCFlags(foreign)); err != nil {
+		return err
+	}
 	m, err := s.readForPasses(c, input, names)
 	if err != nil {
 		return err
 	}
+	verify := func(when string) error {
+		if !c.Bool(verifyFlag) {
+			return nil
+		}
+		return s.verify(ctx, c, m, when)
+	}
+	if err := verify("in the input"); err != nil {
+		return err
+	}
 	for _, name := range names {
 		if err := known[name](m); err != nil {
+			return err
+		}
+	}
+	if !onlyNone(names) {
+		if err := verify("after " + strings.Join(names, ",")); err != nil {
 			return err
 		}
 	}
@@ -100,6 +120,8 @@ func (s *session) runPasses(ctx context.Context, c *cli.Command, input, output s
 	return s.write(ctx, output, emitModule(m))
 }
 
+func onlyNone(passes []string) bool { return slices.Equal(passes, []string{"none"}) }
+
 // readForPasses parses the input of -run-pass. The pass "none" gives back every
 // byte, comments too, unless the file is a fixture that tests that very pass.
 func (s *session) readForPasses(c *cli.Command, input string, passes []string) (*mir.Module, error) {
@@ -107,7 +129,10 @@ func (s *session) readForPasses(c *cli.Command, input string, passes []string) (
 	if err != nil {
 		return nil, err
 	}
-	if slices.Equal(passes, []string{"none"}) && !fixture.RunsWith(src.Text, "none") {
+	if err := useDefaultCPU(c, src.Text); err != nil {
+		return nil, err
+	}
+	if onlyNone(passes) && !fixture.RunsWith(src.Text, "none") {
 		return mir.Parse(src, targetOptions(c))
 	}
 	return parseModule(c, src)

@@ -119,6 +119,15 @@ func TestRunPass(t *testing.T) {
 	assert.Contains(t, report, "f: machine-scheduler, trackers on, topdown")
 }
 
+func TestWithoutLLVMTheVerifierIsMirras(t *testing.T) {
+	w := newWorkspace(t)
+	args := []string{"llc", "-mcpu=gfx90a", "-llvm-bin=.", "-run-pass=none", "-verify-machineinstrs"}
+	status, _, messages := w.run(hintedMIR, args...)
+	assert.Zero(t, status)
+	assert.Contains(t, messages, "warning: without llc 22, only mirra's own verifier checks the code")
+	assert.Contains(t, w.fail(strings.Replace(hintedMIR, "%2:vgpr_32", "%2:sreg_32", 1), args...), "<stdin>:12:")
+}
+
 func TestLLCUsage(t *testing.T) {
 	w := newWorkspace(t)
 	for args, want := range map[string]string{
@@ -134,7 +143,6 @@ func TestLLCUsage(t *testing.T) {
 		assert.Equal(t, 2, status, args)
 		assert.Contains(t, stderr, want)
 	}
-	assert.Contains(t, w.fail(plainKernel, "llc"), "no target")
 	assert.Contains(t, w.fail(plainKernel, "llc", "-mcpu=gfx90a", "-mtriple=x86_64"), "is not AMDGPU's")
 	assert.Contains(t, w.fail(plainKernel, "llc", "-mcpu=gfx90a", "-llvm-bin=."), "apt-get install llvm-22")
 }

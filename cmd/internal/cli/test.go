@@ -23,10 +23,11 @@ func (s *session) testCommand() *cli.Command {
 		Usage:     "run the RUN and CHECK lines of fixtures",
 		UsageText: "mirra test [flags] PATH...",
 		Description: describe("Runs LLVM-style test files, and those in folders. A RUN line may use mirra,\n"+
-			"llc (meaning mirra llc), FileCheck and not, and may write only to %t and %T.",
+			"llc, opt and %clang_cc1 (meaning mirra's), FileCheck and not, and may write only to %t and %T.",
 			"mirra test testdata/fixtures", "mirra test -update new-test.mir"),
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "update", Usage: "rewrite the CHECK lines on MIR output from today's output"},
+			&cli.StringFlag{Name: "rules", Usage: "give each of mirra's commands these `RULES`: default or patch", Validator: oneOf("default", "patch")},
 			&cli.StringSliceFlag{Name: "allow", Usage: "let RUN lines start these `PROGRAMS` too"},
 			&cli.BoolFlag{Name: "trust", Usage: "let RUN lines start any program, pass any flag and write anywhere"},
 			&cli.StringFlag{Name: "junit", Usage: "write a JUnit XML report to `FILE`", TakesFile: true},
@@ -40,7 +41,22 @@ func (s *session) testCommand() *cli.Command {
 
 // RunCall runs a command from a fixture's RUN line, within the fixture's limits.
 func RunCall(ctx context.Context, call fixture.Call) int {
-	return run(ctx, Env{Dir: call.Dir, Stdin: call.Stdin, Stdout: call.Stdout, Stderr: call.Stderr}, call.Sandbox, call.Args)
+	return run(ctx, Env{Dir: call.Dir, Stdin: call.Stdin, Stdout: call.Stdout, Stderr: call.Stderr}, call.Sandbox, withRules(call.Args, call.Rules))
+}
+
+// withRules adds -rules to a command line, if its command has that flag. It comes
+// first, so that one in the line itself wins.
+func withRules(args []string, rules string) []string {
+	if rules == "" || len(args) == 0 {
+		return args
+	}
+	isRules := func(f cli.Flag) bool { return f.Names()[0] == "rules" }
+	for _, c := range (&session{}).commands() {
+		if c.Name == args[0] && slices.ContainsFunc(c.Flags, isRules) {
+			return slices.Concat(args[:1], []string{"-rules=" + rules}, args[1:])
+		}
+	}
+	return args
 }
 
 func (s *session) test(ctx context.Context, c *cli.Command) error {
@@ -53,7 +69,7 @@ func (s *session) test(ctx context.Context, c *cli.Command) error {
 		return usagef("-j and -timeout must be positive")
 	}
 	runner := &fixture.Runner{
-		Mirra: RunCall, Dir: s.Dir,
+		Mirra: RunCall, Dir: s.Dir, Rules: c.String("rules"),
 		Allow: c.StringSlice("allow"), Trust: c.Bool("trust"), Update: c.Bool("update"), Timeout: c.Duration("timeout"),
 	}
 	names, err := runner.Find(c.Args().Slice()...)
