@@ -71,6 +71,29 @@ func (f *Func) Mask(o *Operand) uint32 {
 	return (1<<width - 1) << offset
 }
 
+// Reads reports whether operand i is a register whose value matters to in. An undef
+// one does not, except for the mask of V_SET_INACTIVE_B32: llc points that at the
+// saved exec, and leaves the flag.
+func (in *Instr) Reads(i int) bool {
+	const setInactiveMask = 5
+	o := &in.Ops[i]
+	if !o.IsReg() || o.Is(Def) || in.Op.Is(isa.Debug) {
+		return false
+	}
+	return !o.Is(Undef) || i == setInactiveMask && in.Op.Name == "V_SET_INACTIVE_B32"
+}
+
+// Instrs yields the instructions of every block, in the order of the text.
+func (f *Func) Instrs(yield func(*Instr) bool) {
+	for _, b := range f.Blocks {
+		for _, in := range b.Instrs {
+			if !yield(in) {
+				return
+			}
+		}
+	}
+}
+
 // Bundle returns instruction at, and the members of the bundle that it opens.
 func (b *Block) Bundle(at int) []*Instr {
 	end := at + 1
