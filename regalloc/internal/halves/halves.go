@@ -101,6 +101,9 @@ func nameHalves(f *mir.Func, places []place) ([]*mir.Instr, error) {
 			}
 			for i, o := range in.Ops {
 				if o.Kind == mir.Virtual && is16Bit(f.Regs[o.VReg()].Class) {
+					if o.Is(mir.Def) {
+						o.Flags &^= mir.Undef // it would discard the value in the other half
+					}
 					at := places[o.VReg()]
 					o = mir.VirtualOperand(at.carrier, isa.SubReg{Width: 1, Half: at.half}, o.Flags)
 				}

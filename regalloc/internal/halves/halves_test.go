@@ -84,6 +84,12 @@ func TestWriteKeepsOnlyANeededHalf(t *testing.T) {
 		"never read":    {"bb.0:\n%0:vgpr_32 = COPY $vgpr9\n%0.lo16 = LOAD\nS_ENDPGM 0, implicit %0.lo16", nil},
 		"false undef":   {"bb.0:\n%0.hi16:vgpr_32 = LOAD\nundef %0.lo16 = LOAD\nS_ENDPGM 0, implicit %0", []int{1}},
 		"physical":      {"bb.0:\n$vgpr1_lo16 = LOAD\nS_ENDPGM 0, implicit $vgpr1", []int{0}},
+		"discarded in a loop": {`bb.0:
+undef %0.lo16:vgpr_32 = LOAD
+%0 = DS_READ_U16_D16_HI $vgpr9, 0, 0, %0
+S_CBRANCH_SCC1 %bb.0, implicit undef $scc
+bb.1:
+S_ENDPGM 0, implicit %0`, []int{1}},
 		"round a loop": {`bb.0:
 %0:vreg_64 = IMPLICIT_DEF
 bb.1:

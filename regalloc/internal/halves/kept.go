@@ -9,22 +9,7 @@ import (
 )
 
 // This file finds the writes of one half that must keep the other: those where the
-// other half may have been written before, and may be read after. It follows only
-// the registers that are written by halves. A fact is one half of one of their
-// dwords, numbered so that fact^1 is the other half.
-
-// A flow numbers those facts, and holds a set of them for one block at a time.
-type flow struct {
-	f        *mir.Func
-	virtual  []int32            // each register's first fact, or untracked
-	physical map[isa.Unit]int32 // the same
-	count    int32
-
-	holds []int32 // a fact is in the set if this has the current stamp
-	stamp int32
-}
-
-const untracked = -1
+// other half may have been written before, and may be read after.
 
 // findKeptHalves lists, for each instruction that has any, the results that must
 // keep their other half. It also marks as undef each read of a half that nothing
@@ -39,97 +24,6 @@ func findKeptHalves(f *mir.Func) map[*mir.Instr][]int {
 		w.dropUnwritten(b, writtenIn[b.Index], kept)
 	}
 	return kept
-}
-
-func newFlow(f *mir.Func) *flow {
-	w := &flow{f: f, virtual: slices.Repeat([]int32{untracked}, len(f.Regs)), physical: map[isa.Unit]int32{}}
-	for _, b := range f.Blocks {
-		for _, in := range b.Instrs {
-			for i := range in.Ops {
-				if o := &in.Ops[i]; o.Is(mir.Def) && halfOf(o) != isa.Whole {
-					w.track(o)
-				}
-			}
-		}
-	}
-	w.holds = make([]int32, w.count)
-	return w
-}
-
-func (w *flow) track(o *mir.Operand) {
-	if o.Kind == mir.Virtual && w.virtual[o.VReg()] == untracked {
-		w.virtual[o.VReg()] = w.count
-		w.count += 2 * int32(w.f.Regs[o.VReg()].Class.Width)
-	}
-	if _, known := w.physical[o.Phys.Base]; o.Kind == mir.Physical && !known {
-		w.physical[o.Phys.Base] = w.count
-		w.count += 2
-	}
-}
-
-// lowFact returns the fact for the low half of an operand's nth dword, or untracked.
-func (w *flow) lowFact(o *mir.Operand, n int) int32 {
-	if o.Kind == mir.Physical {
-		if fact, ok := w.physical[o.Phys.Base+isa.Unit(n)]; ok {
-			return fact
-		}
-		return untracked
-	}
-	first := w.virtual[o.VReg()]
-	dword := int(o.Sub.Offset) + n
-	if first == untracked || dword >= w.f.Regs[o.VReg()].Class.Width {
-		return untracked
-	}
-	return first + 2*int32(dword)
-}
-
-// ownFact returns the fact of an operand that is a half, or untracked.
-func (w *flow) ownFact(o *mir.Operand) int32 {
-	if halfOf(o) == isa.Whole {
-		return untracked
-	}
-	fact := w.lowFact(o, 0)
-	if fact != untracked && halfOf(o) == isa.Hi16 {
-		fact++
-	}
-	return fact
-}
-
-// each calls visit for every half that in writes, or else for every half that it reads.
-func (w *flow) each(in *mir.Instr, writes bool, visit func(fact int32)) {
-	for i := range in.Ops {
-		o := &in.Ops[i]
-		if !o.IsReg() || in.Op.Is(isa.Debug) || o.Is(mir.Def) != writes || !writes && o.Is(mir.Undef) {
-			continue
-		}
-		_, width := w.f.Lanes(o)
-		for n := range width {
-			low := w.lowFact(o, n)
-			if low != untracked && halfOf(o) != isa.Hi16 {
-				visit(low)
-			}
-			if low != untracked && halfOf(o) != isa.Lo16 {
-				visit(low + 1)
-			}
-		}
-	}
-}
-
-const (
-	reads  = false
-	writes = true
-)
-
-func (w *flow) has(fact int32) bool { return w.holds[fact] == w.stamp }
-func (w *flow) add(fact int32)      { w.holds[fact] = w.stamp }
-func (w *flow) remove(fact int32)   { w.holds[fact] = 0 }
-
-// reset makes the set hold just these facts.
-func (w *flow) reset(facts []int32) {
-	w.stamp++
-	for _, fact := range facts {
-		w.add(fact)
-	}
 }
 
 func (w *flow) newProblem() live.Problem {
@@ -163,10 +57,13 @@ func (w *flow) written(liveIn live.Lists) live.Problem {
 	p.Forward = true
 	p.Within = liveIn
 	for n, b := range w.f.Blocks {
+		kill := func(fact int32) { p.Kill[n] = append(p.Kill[n], fact) }
 		w.reset(nil)
 		for _, in := range b.Instrs {
+			w.eachDiscarded(in, kill)
+			w.eachDiscarded(in, w.remove)
+			w.each(in, writes, kill)
 			w.noteWrites(in)
-			w.each(in, writes, func(fact int32) { p.Kill[n] = append(p.Kill[n], fact) })
 		}
 		for _, fact := range p.Kill[n] {
 			if w.has(fact) {
@@ -177,12 +74,33 @@ func (w *flow) written(liveIn live.Lists) live.Problem {
 	return p
 }
 
+// eachDiscarded calls visit for the halves that "undef %1.lo16 = ..." leaves without
+// a value. llc's scheduler may have moved the write of another part above it, so
+// such a write in the same block still holds.
+func (w *flow) eachDiscarded(in *mir.Instr, visit func(fact int32)) {
+	for i := range in.Ops {
+		o := &in.Ops[i]
+		if o.Kind != mir.Virtual || !o.Is(mir.Def) || !o.Is(mir.Undef) || w.virtual[o.VReg()] == untracked {
+			continue
+		}
+		first := w.virtual[o.VReg()]
+		for fact := first; fact < first+2*int32(w.f.Regs[o.VReg()].Class.Width); fact++ {
+			if w.inPart[fact] != w.stamp {
+				visit(fact)
+			}
+		}
+	}
+}
+
 // noteWrites updates a set of the halves that hold a value.
 func (w *flow) noteWrites(in *mir.Instr) {
 	if in.Op.Name == "IMPLICIT_DEF" {
 		w.each(in, writes, w.remove)
 	} else {
 		w.each(in, writes, w.add)
+	}
+	if slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Is(mir.Def) && o.Sub.Width > 0 }) {
+		w.each(in, writes, func(fact int32) { w.inPart[fact] = w.stamp })
 	}
 }
 
@@ -205,21 +123,28 @@ func (w *flow) findLive(b *mir.Block, liveOut []int32, kept map[*mir.Instr][]int
 }
 
 // dropUnwritten takes out of kept the results whose other half holds no value, and
-// marks the reads of such halves. A physical register may hold one from the start.
+// marks the reads of such halves.
 func (w *flow) dropUnwritten(b *mir.Block, writtenIn []int32, kept map[*mir.Instr][]int) {
 	w.reset(writtenIn)
 	for _, in := range b.Instrs {
 		for i := range in.Ops {
 			o := &in.Ops[i]
-			fact := w.ownFact(o)
-			switch {
-			case fact == untracked || o.Kind == mir.Physical || in.Op.Is(isa.Debug|isa.Hint):
-			case !o.Is(mir.Def) && !w.has(fact):
+			if !o.Is(mir.Def) && !in.Op.Is(isa.Debug|isa.Hint) && w.isEmpty(o, w.ownFact(o)) {
 				o.Flags |= mir.Undef
-			case o.Is(mir.Def) && !w.has(fact^1):
-				kept[in] = slices.DeleteFunc(kept[in], func(def int) bool { return def == i })
 			}
+		}
+		w.eachDiscarded(in, w.remove)
+		if results := kept[in]; results != nil {
+			kept[in] = slices.DeleteFunc(results, func(def int) bool {
+				return w.isEmpty(&in.Ops[def], w.ownFact(&in.Ops[def])^1)
+			})
 		}
 		w.noteWrites(in)
 	}
+}
+
+// isEmpty reports whether a half of o's register is known to hold no value. A
+// physical register may hold one from the start.
+func (w *flow) isEmpty(o *mir.Operand, fact int32) bool {
+	return o.Kind == mir.Virtual && fact != untracked && !w.has(fact)
 }
