@@ -114,4 +114,3 @@ func (w *flow) reset(facts []int32) {
 		w.add(fact)
 	}
 }
-
