@@ -24,8 +24,7 @@
 package check
 
 import (
-	"slices"
-	"strings"
+	"cmp"
 	"sync"
 
 	"github.com/mirra-project/mirra/isa"
@@ -43,28 +42,30 @@ func Func(before, after *mir.Func, limits budget.Limits) error {
 		return err
 	}
 	file := regfile.For(after, limits)
-	exact := run(before, after, file, nil)
+
+	// An allocator may compute a value again instead of keeping it. The more the
+	// proof allows that, the slower it is and the less exactly it words a fault.
+	// So the error comes from the strictest attempt that pairs the instructions.
+	exact := attempt(before, after, file, nil)
 	if exact.err == nil {
 		return nil
 	}
-	if exact.hasHints {
-		return exact.err // a hint binds the instructions that read it, so none may move
+	loads := attempt(before, after, file, isScalarLoad)
+	if loads.err == nil {
+		return nil
 	}
-
-	// Other allocators also recompute values. That proof is slower and words a
-	// fault less exactly, so the error comes from the strictest run that could
-	// pair the instructions.
-	free := run(before, after, file, func(*isa.Opcode) bool { return true })
+	strictest := cmp.Or(exact.pairedFault(), loads.pairedFault())
+	if loads.hasHints { // a hint binds the instructions that read it, so no others may move
+		return cmp.Or(strictest, loads.err)
+	}
+	free := attempt(before, after, file, func(*isa.Opcode) bool { return true })
 	if free.err == nil {
 		return nil
 	}
-	if !exact.unpaired {
-		return exact.err
+	if strictest == nil {
+		strictest = attempt(before, after, file, recounted(before, after)).pairedFault()
 	}
-	if some := run(before, after, file, recounted(before, after)); some.err != nil && !some.unpaired {
-		return some.err
-	}
-	return free.err
+	return cmp.Or(strictest, free.err)
 }
 
 // A checker is one attempt at a proof.
@@ -75,21 +76,43 @@ type checker struct {
 	execCopy      isa.Reg // likewise
 	reachable     []bool  // by block
 
+	// mayRepeat says which opcodes AFTER may delete and repeat. Nil means none.
+	mayRepeat func(*isa.Opcode) bool
+
 	machine
+	usages
 	graph
 	prover
 	terms
-	kills
 	permissions
-	hints *hints // nil without strict hints
+	kills   kills
+	padding [paddingKinds]paddingCount
+	hints   *hints // nil without strict hints
 
 	sawSetInactive bool
-	carrierCopies  map[*mir.Instr]bool // see runCarrierCopy
-
-	// recomputed says which opcodes AFTER may delete and repeat. Nil means none.
-	recomputed func(*isa.Opcode) bool
+	carrierCopies  map[*mir.Instr]bool          // see runCarrierCopy
+	statements     map[*mir.Instr]*asmStatement // see statementOf
+	masks          map[string]*isa.UnitSet      // see maskOf
 
 	verdict
+}
+
+// phases are the steps of an attempt. It ends at the first fault.
+var phases = [...]func(*checker){
+	(*checker).survey,
+	(*checker).layOut,
+	(*checker).findFixedOffsets,
+	(*checker).findHints,
+	(*checker).findCarriers,
+	(*checker).runBlocks,
+	(*checker).linkSegments,
+	(*checker).checkFrame,
+	(*checker).checkWholeWave,
+	(*checker).findZones,
+	(*checker).findShortcuts,
+	(*checker).prove,
+	(*checker).checkSwaps,
+	(*checker).checkAsmLoads,
 }
 
 // A verdict is the outcome of one attempt.
@@ -99,33 +122,37 @@ type verdict struct {
 	hasHints bool
 }
 
+// pairedFault returns the fault, unless it only says that the attempt was too strict.
+func (v verdict) pairedFault() *diag.Diagnostic {
+	if v.unpaired {
+		return nil
+	}
+	return v.err
+}
+
 // spareCheckers holds the tables of finished proofs, since those indexed by
 // register would otherwise cost a small function more than its proof.
-var spareCheckers sync.Pool
+var spareCheckers = sync.Pool{New: func() any { return new(checker) }}
 
-func run(before, after *mir.Func, file *regfile.File, recomputed func(*isa.Opcode) bool) verdict {
-	c, _ := spareCheckers.Get().(*checker)
-	if c == nil {
-		c = new(checker)
-	}
-	c.file, c.recomputed, c.reachable = file, recomputed, reachableBlocks(before)
-	c.stackPointer, c.execCopy = namedRegister(after, "stackPtrOffsetReg"), namedRegister(after, "sgprForEXECCopy")
-	c.layOut(before, after)
-	c.readable = file.Usable
-	c.readable.Add(isa.VCCHi) // llc hands it out in wave32 too
-	c.writable = c.readable
-	for _, phase := range []func(){
-		c.findHints, c.findCarriers, c.runBlocks, c.linkSegments, c.checkFrame,
-		c.checkWholeWave, c.findZones, c.findShortcuts, c.prove,
-	} {
-		if phase(); c.err != nil {
+func attempt(before, after *mir.Func, file *regfile.File, mayRepeat func(*isa.Opcode) bool) verdict {
+	c := spareCheckers.Get().(*checker)
+	defer c.recycle()
+	c.before.Func = before
+	c.after.Func = after
+	c.after.isAfter = true
+	c.file = file
+	c.mayRepeat = mayRepeat
+	c.reachable = reachableBlocks(before)
+	c.stackPointer = namedRegister(after, "stackPtrOffsetReg")
+	c.execCopy = namedRegister(after, "sgprForEXECCopy")
+	c.permissions = usableIn(file)
+	for _, phase := range phases {
+		phase(c)
+		if c.err != nil {
 			break
 		}
 	}
-	v := c.verdict
-	v.hasHints = c.hints != nil
-	c.recycle()
-	return v
+	return c.verdict
 }
 
 // recycle keeps the memory of c's tables, and nothing else.
@@ -133,22 +160,18 @@ func (c *checker) recycle() {
 	clear(c.segments)
 	clear(c.uses)
 	*c = checker{
-		before:  side{lanes: c.before.lanes},
-		machine: machine{cells: c.cells, perThread: c.perThread, touched: c.touched[:0]},
-		graph: graph{segments: c.segments[:0], spans: c.spans, links: c.links[:0], firstLink: c.firstLink[:0],
-			changes: c.changes[:0], firstChange: c.firstChange, unsorted: c.unsorted[:0], shortcuts: c.shortcuts},
-		prover: prover{demands: c.demands[:0], latest: c.latest, waiting: c.waiting[:0], uses: c.uses[:0], visited: c.visited},
+		before:  side{firstLoc: c.before.firstLoc},
+		machine: machine{cells: c.cells, traits: c.traits, touched: c.touched[:0]},
+		usages:  usages{usage: c.usage},
+		graph: graph{
+			segments: c.segments[:0], spans: c.spans, links: c.links[:0], firstLink: c.firstLink[:0],
+			changes: c.changes[:0], firstChange: c.firstChange, unsorted: c.unsorted[:0], shortcuts: c.shortcuts,
+		},
+		prover: prover{
+			demands: c.demands[:0], latest: c.latest, waiting: c.waiting[:0], uses: c.uses[:0], visited: c.visited,
+		},
 	}
 	spareCheckers.Put(c)
-}
-
-// resized returns n zeros, in the memory of table if it has room.
-func resized[T any](table []T, n int) []T {
-	if n > cap(table) {
-		return make([]T, n)
-	}
-	clear(table[:n])
-	return table[:n]
 }
 
 // fail records a fault, unless there is one already.
@@ -158,57 +181,13 @@ func (c *checker) fail(d *diag.Diagnostic) {
 	}
 }
 
-// sameOutline compares all but the instructions. Blocks pair up by their order,
-// since llc renumbers them.
-func sameOutline(before, after *mir.Func) *diag.Diagnostic {
-	differs := func(format string, args ...any) *diag.Diagnostic {
-		return diag.Errorf(after.Pos(), format, args...).Notef(before.Pos(), "the function before allocation")
+// resized returns n zeros, in the memory of table if it has room.
+func resized[T any](table []T, n int) []T {
+	if n > cap(table) {
+		return make([]T, n)
 	}
-	if before.Target != after.Target {
-		return differs("%s is for %s, but was for %s", after.Name, after.Target.Name, before.Target.Name)
-	}
-	if len(before.Blocks) != len(after.Blocks) {
-		return differs("%s has %d blocks, but had %d; the checker cannot follow a changed control-flow graph",
-			after.Name, len(after.Blocks), len(before.Blocks))
-	}
-	for _, key := range [...]string{"stackPtrOffsetReg", "frameOffsetReg", "scratchRSrcReg"} {
-		if was := namedRegister(before, key); was.Width > 0 && namedRegister(after, key) != was {
-			return differs("%s is no longer %s", key, was.MIR())
-		}
-	}
-	for i, b := range before.Blocks {
-		a := after.Blocks[i]
-		if !slices.Equal(b.Succs, a.Succs) && !slices.Equal(slices.Sorted(slices.Values(b.Succs)), slices.Sorted(slices.Values(a.Succs))) {
-			return diag.Errorf(after.PosOfBlock(a), "the successors of bb.%d have changed", a.Number).
-				Notef(before.PosOfBlock(b), "the block before allocation")
-		}
-	}
-	return nil
-}
-
-// namedRegister returns the register under a key of machineFunctionInfo, or the
-// zero Reg if it is absent or a placeholder.
-func namedRegister(f *mir.Func, key string) isa.Reg {
-	if r, ok := isa.ParseReg(strings.TrimPrefix(f.Info(key), "$")); ok && r.Base.General() {
-		return r
-	}
-	return isa.Reg{}
-}
-
-func reachableBlocks(f *mir.Func) []bool {
-	reached := make([]bool, len(f.Blocks))
-	if len(f.Blocks) == 0 {
-		return nil
-	}
-	reached[0] = true
-	for stack := []int{0}; len(stack) > 0; {
-		for _, next := range f.Blocks[pop(&stack)].Succs {
-			if !reached[next] {
-				reached[next], stack = true, append(stack, next)
-			}
-		}
-	}
-	return reached
+	clear(table[:n])
+	return table[:n]
 }
 
 func pop[T any](stack *[]T) T {

@@ -125,7 +125,6 @@ func TestInstructionsStayAsTheyWere(t *testing.T) {
 	straight.rejects(t, "does not hold", "= V_SUB_U32_e32 $vgpr0", "= V_ADD_U32_e32 $vgpr0")
 	straight.rejects(t, "%7 is still virtual", "| $vgpr5 = COPY $vgpr1", "| %7:vgpr_32 = COPY $vgpr1")
 	straight.rejects(t, "has 2 blocks, but had 1", "S_ENDPGM 0", "S_ENDPGM 0\n\t| bb.1:")
-	straight.rejects(t, "16-bit", "= COPY %2 ", "= COPY %2.lo16")
 	straight.accepts(t, "\tS_ENDPGM 0", "\tDBG_VALUE %2, $noreg | DBG_VALUE $noreg, $noreg\n\t| ; a comment\n\tS_ENDPGM 0")
 }
 
@@ -316,4 +315,23 @@ func TestAResultInMemoryIsShownAsItNowReads(t *testing.T) {
 		})
 	}
 	runs.Wait()
+}
+
+func vgprs(first, n int) string { return isa.Reg{Base: isa.VGPR.Unit(first), Width: uint8(n)}.MIR() }
+func agprs(first, n int) string { return isa.Reg{Base: isa.AGPR.Unit(first), Width: uint8(n)}.MIR() }
+
+func TestArgumentsOnTheStackPairUpByTheirOffset(t *testing.T) {
+	a := allocation{text: `
+fixedStack: [{ id: 0, offset: 4, size: 4 }, { id: 1, size: 4 }] | fixedStack: [{ id: 0, offset: 0, size: 4 }, { id: 1, offset: 4, size: 4 }]
+	bb.0:
+	$vgpr0 = SCRATCH_LOAD_DWORD_SADDR %fixed-stack.0, 0, 0 | $vgpr0 = SCRATCH_LOAD_DWORD_SADDR %fixed-stack.1, 0, 0
+`}
+	a.accepts(t)
+	a.rejects(t, "operand 1 of SCRATCH_LOAD_DWORD_SADDR has changed", "%fixed-stack.1", "%fixed-stack.0")
+}
+
+func TestAMemoryOperandMayBeRespelled(t *testing.T) {
+	old := straight.edit(t, "(volatile store (s32)) |", "(volatile store 4, addrspace 1) |")
+	old.accepts(t)
+	old.rejects(t, "memory operand", "store 4", "store 2")
 }

@@ -49,7 +49,8 @@ func (c *checker) effectOf(s int32, saved func() maskSet) effect {
 	case has("S_XOR_B") && readsExec(in), name == "SI_ELSE":
 		return parks | resumes
 	case (has("S_MOV_B") || name == "COPY") && c.execBranch(s+1) == nil:
-		if all, ok := in.Imm(1); ok && all == -1 || saved().has(&c.before, in, &in.Ops[1]) {
+		bits, _ := in.Imm(1)
+		if bits == -1 || saved().has(&c.before, in, &in.Ops[1]) {
 			return resumes
 		}
 	}
@@ -91,23 +92,35 @@ func (c *checker) successors(next []int32, s int32, idle bool) []int32 {
 		return append(next, s+1)
 	}
 	target, onlyTarget := -1, false
-	if branch := c.execBranch(s); idle && branch != nil && len(seg.block.Succs) > 1 {
-		if i := slices.IndexFunc(branch.Ops, func(o mir.Operand) bool { return o.Kind == mir.BlockRef }); i >= 0 {
-			name := branch.Op.Name
-			target, onlyTarget = branch.Ops[i].Block(), name == "S_CBRANCH_EXECZ" || name == "SI_IF" || name == "SI_ELSE"
-		}
+	if idle && len(seg.block.Succs) > 1 {
+		target, onlyTarget = idleBranch(c.execBranch(s))
 	}
 	for _, succ := range seg.block.Succs {
 		if (succ == target) != onlyTarget {
 			continue
 		}
 		first := c.spans[succ].first
-		if preds := c.before.Blocks[succ].Preds; c.spans[succ].hasPHIs {
+		if c.spans[succ].hasPHIs {
+			preds := c.before.Blocks[succ].Preds
 			first -= int32(len(preds) - slices.Index(preds, seg.block.Index))
 		}
 		next = append(next, first)
 	}
 	return next
+}
+
+// idleBranch returns the target of a branch on exec, or -1 for nil, and whether a
+// wave with no active thread takes it.
+func idleBranch(branch *mir.Instr) (target int, taken bool) {
+	if branch == nil {
+		return -1, false
+	}
+	i := slices.IndexFunc(branch.Ops, func(o mir.Operand) bool { return o.Kind == mir.BlockRef })
+	if i < 0 {
+		return -1, false
+	}
+	name := branch.Op.Name
+	return branch.Ops[i].Block(), name == "S_CBRANCH_EXECZ" || name == "SI_IF" || name == "SI_ELSE"
 }
 
 // findZones finds the zone of every exec write that parks threads.
@@ -144,6 +157,7 @@ type zoneFinder struct {
 	inner   maskSet
 }
 
+// flood follows the threads that a segment parks, up to the exec writes that resume them all.
 func (f *zoneFinder) flood(parker int32) *zone {
 	z := &zone{parker: parker, segments: make([]int32, 0, 2)}
 	clear(f.inner)
@@ -154,23 +168,30 @@ func (f *zoneFinder) flood(parker int32) *zone {
 			continue
 		}
 		seg := &f.segments[s]
-		f.inZone[s], z.segments, z.differs = parker+1, append(z.segments, s), z.differs || seg.movesVectors
-		canResume := f.effects[s]&(resumes|mayResume) != 0
+		f.inZone[s] = parker + 1
+		z.segments = append(z.segments, s)
+		z.differs = z.differs || seg.movesVectors
 		for _, in := range seg.before {
-			canResume = canResume && (in != seg.exec || !f.sourcesAreInner(in))
-			if in != seg.exec || !canResume || f.effects[s]&resumes == 0 {
+			if in != seg.exec {
 				f.noteMask(in)
 			}
 		}
+		canResume := f.effects[s]&(resumes|mayResume) != 0 && !f.sourcesAreInner(seg.exec)
 		if canResume {
 			if f.resumed == nil {
 				f.resumed = map[int32][]*zone{}
 			}
-			f.resumed[s], f.linksInto(s + 1)[0].resumes, resumed = append(f.resumed[s], z), true, true
+			f.resumed[s] = append(f.resumed[s], z)
+			f.linksInto(s + 1)[0].resumes = true
+			resumed = true
 		}
-		if !canResume || f.effects[s]&resumes == 0 {
-			f.next = f.successors(f.next, s, true)
+		if canResume && f.effects[s]&resumes != 0 {
+			continue
 		}
+		if seg.exec != nil {
+			f.noteMask(seg.exec)
+		}
+		f.next = f.successors(f.next, s, true)
 	}
 	if !resumed {
 		z.segments = nil
@@ -195,73 +216,7 @@ func (c *checker) closeIdleEdges(z *zone) {
 	}
 	z.differs = true
 	for _, waiting := range c.resumed[z.parker] {
-		waiting.differs, waiting.takesTurns = true, true
+		waiting.differs = true
+		waiting.takesTurns = true
 	}
-}
-
-// A maskSet is a set of BEFORE's scalar registers, each by its first loc.
-type maskSet map[loc]bool
-
-func (m maskSet) has(s *side, in *mir.Instr, o *mir.Operand) bool {
-	if len(m) == 0 || !o.IsReg() {
-		return false
-	}
-	first, _ := s.place(in, o)
-	return m[first]
-}
-
-// savedMasks returns the registers that hold a copy of exec.
-func (c *checker) savedMasks() maskSet {
-	saved := maskSet{}
-	for _, b := range c.before.Blocks {
-		for _, in := range b.Instrs {
-			if len(in.Ops) < 2 || !isStorageWrite(in) {
-				continue
-			}
-			name := in.Op.Name
-			copies := name == "COPY" || name == "PHI" || strings.HasPrefix(name, "S_MOV_B") || in.Op.Is(isa.Hint)
-			if strings.Contains(name, "SAVEEXEC") || copies && (readsExec(in) || saved.has(&c.before, in, &in.Ops[1])) {
-				first, _ := c.before.place(in, &in.Ops[0])
-				saved[first] = true
-			}
-		}
-	}
-	return saved
-}
-
-// noteMask tracks the masks that cannot hold a parked thread, because they were
-// made from exec after it was parked. Restoring such a mask ends an inner region.
-func (f *zoneFinder) noteMask(in *mir.Instr) {
-	if !isStorageWrite(in) {
-		return
-	}
-	first, _ := f.before.place(in, &in.Ops[0])
-	if f.perThread[first] {
-		return
-	}
-	name := in.Op.Name
-	inner := strings.HasPrefix(name, "V_CMP") || strings.Contains(name, "SAVEEXEC") || name == "SI_IF" || f.sourcesAreInner(in)
-	if !inner {
-		delete(f.inner, first)
-		return
-	}
-	if f.inner == nil {
-		f.inner = maskSet{}
-	}
-	f.inner[first] = true
-}
-
-// sourcesAreInner reports whether a parked thread's bit is clear in what in makes of its sources.
-func (f *zoneFinder) sourcesAreInner(in *mir.Instr) bool {
-	all, some := true, false
-	for i := in.Op.Defs; i < len(in.Ops) && !in.Ops[i].Is(mir.Implicit); i++ {
-		o := &in.Ops[i]
-		if o.Kind == mir.BlockRef {
-			continue
-		}
-		bits, isNumber := in.Imm(i)
-		inner := isNumber && bits == 0 || o.Kind == mir.Physical && o.Phys.IsExec() || f.inner.has(&f.before, in, o)
-		all, some = all && inner, some || inner
-	}
-	return some && (all || strings.HasPrefix(in.Op.Name, "S_AND_B") || in.Op.Name == "PHI")
 }

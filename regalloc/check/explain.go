@@ -14,8 +14,10 @@ import (
 // not negative. An instruction changed in memory shows its new text.
 func (s *side) position(in *mir.Instr, operand int) diag.Pos {
 	pos := s.PosOf(in)
-	if text := s.Format(in); text != strings.TrimSpace(pos.Source) {
-		pos.Source, pos.Col = text, 1
+	text := s.Format(in)
+	if text != strings.TrimSpace(pos.Source) {
+		pos.Source = text
+		pos.Col = 1
 	} else if 0 <= operand && operand < len(in.Ops) {
 		pos = s.PosOfOperand(in, &in.Ops[operand])
 	}
@@ -45,31 +47,43 @@ func (s *side) operandName(in *mir.Instr, i int) string {
 	}
 }
 
-// dwordName names one dword of BEFORE's operand.
-func (c *checker) dwordName(in *mir.Instr, i, dword int32) string {
-	o := &in.Ops[i]
-	if o.Kind == mir.Physical {
-		return "the input's " + isa.Reg{Base: o.Phys.Base + isa.Unit(dword), Width: 1}.MIR()
+// nameOf spells a register as assembly does, halves included: v1.h.
+func nameOf(r isa.Reg) string {
+	return r.String() + [...]string{isa.Lo16: ".l", isa.Hi16: ".h"}[r.Half]
+}
+
+// partName names one part of BEFORE's operand.
+func (c *checker) partName(in *mir.Instr, operand int32, part loc) string {
+	o := &in.Ops[operand]
+	l := c.before.placeOf(in, o).first + part
+	if r, ok := c.before.registerAt(l); ok {
+		return "the input's " + r.MIR()
 	}
-	if c.before.Regs[o.VReg()].Class.Width == 1 {
+	all := c.before.whole(o.VReg())
+	if all.parts == 1 {
 		return c.before.RegName(o.VReg())
 	}
-	return fmt.Sprintf("%s.sub%d", c.before.RegName(o.VReg()), int32(o.Sub.Offset)+dword)
+	sub := isa.SubReg{Offset: uint8((l - all.first) / c.perDword), Width: 1}
+	if c.perDword == 2 {
+		sub.Half = isa.Lo16 + isa.Half((l-all.first)%2)
+	}
+	return c.before.RegName(o.VReg()) + "." + sub.String()
 }
 
 // locName names one of AFTER's locs.
 func (c *checker) locName(l loc) string {
-	if int(l) < isa.NumUnits {
-		return isa.Unit(l).String()
+	if r, ok := c.after.registerAt(l); ok {
+		return nameOf(r)
 	}
 	for _, o := range c.after.objects {
-		if o.first != 0 && o.first <= l && l < o.first+loc(o.dwords()) {
+		if o.place.has(l) {
 			return fmt.Sprintf("%%stack.%d", o.ID)
 		}
 	}
-	for carrier, first := range c.after.threads {
-		if first <= l && l < first+loc(c.after.Target.WaveSize) {
-			return fmt.Sprintf("lane %d of %s", l-first, c.locName(carrier))
+	for carrier := range c.after.lanes {
+		lanes := c.lanesOf(&c.after, carrier)
+		if lanes.has(l) {
+			return fmt.Sprintf("lane %d of %s", (l-lanes.first)/c.perDword, c.locName(carrier))
 		}
 	}
 	return "its source"
@@ -80,7 +94,7 @@ func (c *checker) maker(v value) *mir.Instr {
 	if v.kind() == computed {
 		return c.term(v).in
 	}
-	serial := int((v-v.kind())>>dwordBits) - 1
+	serial := int((v-v.kind())>>serialShift) - 1
 	for _, b := range c.after.Blocks {
 		if 0 <= serial && serial < len(b.Instrs) {
 			return b.Instrs[serial]
@@ -103,7 +117,9 @@ func (c *checker) explain(f *fault) *diag.Diagnostic {
 		d = c.explainParked(pos, problem, wanted, why)
 	} else {
 		if f.after == junk && why.found != 0 {
-			f.after, f.segment, f.atEntry = why.found, why.foundIn, false
+			f.after = why.found
+			f.segment = why.foundIn
+			f.atEntry = false
 		}
 		reason, culprit := c.describeFound(f)
 		d = diag.Errorf(pos, "%s%s", problem, reason)
@@ -125,21 +141,23 @@ func (c *checker) describeUse(u use, segment int32) (pos diag.Pos, problem, want
 	if u.after != nil {
 		pos = c.after.position(u.after, -1)
 	}
+	holder := c.locName(u.holder)
 	if u.kind == implied {
-		wanted = "the input's " + isa.Reg{Base: u.unit, Width: 1}.MIR()
-		return pos, fmt.Sprintf("%s does not hold %s", u.unit, wanted), wanted
+		r, _ := c.after.registerAt(u.holder)
+		wanted = "the input's " + r.MIR()
+		return pos, fmt.Sprintf("%s does not hold %s", holder, wanted), wanted
 	}
-	wanted = c.dwordName(u.before, u.operand, u.dword)
+	wanted = c.partName(u.before, u.operand, u.part)
 	switch u.kind {
 	case operand:
 		pos = c.after.position(u.after, int(u.operand))
-		problem = fmt.Sprintf("%s does not hold %s", u.register(), wanted)
+		problem = fmt.Sprintf("%s does not hold %s", holder, wanted)
 	case killed:
 		problem = fmt.Sprintf("no KILL keeps %s alive up to here", wanted)
 	case hintPlaced:
-		problem = fmt.Sprintf("a strict hint puts %s in %s, but it is not there", wanted, u.unit)
+		problem = fmt.Sprintf("a strict hint puts %s in %s, but it is not there", wanted, holder)
 	case hintKept:
-		problem = fmt.Sprintf("a strict hint keeps %s in %s, but it is not there", wanted, u.unit)
+		problem = fmt.Sprintf("a strict hint keeps %s in %s, but it is not there", wanted, holder)
 	}
 	return pos, problem, wanted
 }
@@ -147,10 +165,9 @@ func (c *checker) describeUse(u use, segment int32) (pos diag.Pos, problem, want
 // describeFound says what AFTER has instead, and which instruction is behind it.
 func (c *checker) describeFound(f *fault) (string, *mir.Instr) {
 	path := ""
-	if u := c.uses[f.use]; u.after != nil && len(c.after.Blocks) > 1 {
-		if b := c.after.Blocks[c.segments[f.segment].block.Index]; !slices.Contains(b.Instrs, u.after) {
-			path = fmt.Sprintf(" on a path through bb.%d", b.Number)
-		}
+	u, b := c.uses[f.use], c.after.Blocks[c.segments[f.segment].block.Index]
+	if u.after != nil && !slices.Contains(b.Instrs, u.after) {
+		path = fmt.Sprintf(" on a path through bb.%d", b.Number)
 	}
 	switch v := f.after; v.kind() {
 	case constant:
@@ -160,15 +177,16 @@ func (c *checker) describeFound(f *fault) (string, *mir.Instr) {
 		return fmt.Sprintf(": it holds a result of %s (line %d)%s", in.Op.Name, in.Line, path), in
 	case incoming:
 		source := ": it comes from " + c.locName(v.loc()) + ", which"
-		if u := c.uses[f.use]; v.loc() == loc(u.register()) {
+		if v.loc() == u.holder {
 			source = ": it"
 		}
 		if f.atEntry {
 			return source + " is never set to that value on a path from the function's entry", nil
 		}
-		if k := f.before.kind(); k == result && f.before != result {
+		if f.before.kind() == result && f.before != result {
 			in := c.maker(f.before)
-			return fmt.Sprintf("%s is not written after %s (line %d) makes that value%s", source, in.Op.Name, in.Line, path), in
+			const format = "%s is not written after %s (line %d) makes that value%s"
+			return fmt.Sprintf(format, source, in.Op.Name, in.Line, path), in
 		}
 		return source + " is not written after that value is made" + path, nil
 	}
@@ -177,6 +195,8 @@ func (c *checker) describeFound(f *fault) (string, *mir.Instr) {
 		return "", nil
 	case in.Op.Is(isa.Call):
 		return fmt.Sprintf(": the call at line %d clobbers it%s", in.Line, path), in
+	case in.Op.Is(isa.Spill) && isLastUse(in):
+		return fmt.Sprintf(": the reload at line %d is marked as the last use of its slot%s", in.Line, path), in
 	default:
 		return fmt.Sprintf(": %s (line %d) leaves it undefined%s", in.Op.Name, in.Line, path), in
 	}
@@ -189,12 +209,14 @@ func (c *checker) explainParked(use diag.Pos, problem, wanted string, why detail
 	var d *diag.Diagnostic
 	if in := c.writerIn(why.zone, why.parked); in != nil {
 		block := c.after.Blocks[c.segments[why.resumer].block.Index]
-		d = c.after.errorAt(in, -1, "this %s of %s runs above the exec restore of bb.%d (line %d), so it misses the threads that line %d switched off",
-			moveNoun(in), wanted, block.Number, resumer.Line, parker.Line)
+		const format = "this %s of %s runs above the exec restore of bb.%d (line %d), " +
+			"so it misses the threads that line %d switched off"
+		d = c.after.errorAt(in, -1, format, moveNoun(in), wanted, block.Number, resumer.Line, parker.Line)
 		d = d.Notef(use, "in those threads, %s here", problem)
 	} else {
-		d = diag.Errorf(use, "%s in the threads that line %d switches off and line %d restores", problem, parker.Line, resumer.Line)
-		if _, perWave := c.leafKinds(why.parked); perWave {
+		d = diag.Errorf(use, "%s in the threads that line %d switches off and line %d restores",
+			problem, parker.Line, resumer.Line)
+		if _, inWave := c.leafKinds(why.parked); inWave {
 			d.Text += ": it comes from a register of the whole wave, which changes while they wait"
 		}
 	}
@@ -204,20 +226,20 @@ func (c *checker) explainParked(use diag.Pos, problem, wanted string, why detail
 
 // writerIn returns AFTER's last instruction in a zone that writes a per-thread loc.
 func (c *checker) writerIn(z *zone, v value) (writer *mir.Instr) {
-	if v.kind() != incoming || !c.perThread[v.loc()] {
+	if v.kind() != incoming || !c.isPerThread(v.loc()) {
 		return nil
 	}
 	for _, s := range z.segments {
 		for _, in := range c.segments[s].after {
 			for i := range in.Ops {
-				var first, width loc
+				var written place
 				switch o := &in.Ops[i]; {
 				case o.Kind == mir.Physical && o.Is(mir.Def):
-					first, width = c.after.place(in, o)
+					written = c.after.placeOf(in, o)
 				case o.Kind == mir.StackRef && in.Op.Is(isa.Spill) && in.Op.Is(isa.Store):
-					first, width = c.after.object(o.StackID()).first, loc(in.Ops[0].Phys.Width)
+					written = c.after.object(o.StackID()).place
 				}
-				if first <= v.loc() && v.loc() < first+width {
+				if written.has(v.loc()) {
 					writer = in
 				}
 			}

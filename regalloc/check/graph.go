@@ -62,18 +62,21 @@ func (g *graph) changesOf(l loc) []change { return g.changes[g.firstChange[l]:g.
 // endSegment files what the segment changed, if anything follows it, and clears the machine.
 func (c *checker) endSegment(s segment, followed bool) {
 	for _, l := range c.touched {
-		if v := c.cells[l]; followed && v != incoming|value(l) {
+		v := c.cells[l]
+		if followed && v != incoming|value(l) {
 			c.unsorted = append(c.unsorted, change{l, c.current(), v})
-			s.movesVectors = s.movesVectors || c.perThread[l] && v < undefined
+			s.movesVectors = s.movesVectors || c.isPerThread(l) && v < undefined
 		}
 		c.cells[l] = 0
 	}
-	c.segments, c.touched = append(c.segments, s), c.touched[:0]
+	c.segments = append(c.segments, s)
+	c.touched = c.touched[:0]
 }
 
 // linkSegments builds the edges between reachable segments, and indexes the changes.
 func (c *checker) linkSegments() {
-	c.firstLink, c.links = slices.Grow(c.firstLink, len(c.segments)+1), slices.Grow(c.links, 2*len(c.segments))
+	c.firstLink = slices.Grow(c.firstLink, len(c.segments)+1)
+	c.links = slices.Grow(c.links, 2*len(c.segments))
 	begin := func() { c.firstLink = append(c.firstLink, int32(len(c.links))) }
 	from := func(s int32, pred int) {
 		if c.reachable[pred] {
@@ -114,7 +117,8 @@ func (c *checker) sortChanges() {
 	for l := 2; l < len(first); l++ {
 		first[l] += first[l-1]
 	}
-	c.changes, c.firstChange = slices.Grow(c.changes, len(c.unsorted))[:len(c.unsorted)], first
+	c.firstChange = first
+	c.changes = slices.Grow(c.changes, len(c.unsorted))[:len(c.unsorted)]
 	for _, ch := range c.unsorted {
 		c.changes[first[ch.loc+1]] = ch
 		first[ch.loc+1]++
@@ -140,7 +144,8 @@ func (c *checker) atEnd(s int32, v value) (value, quiet) {
 		changes := c.changesOf(v.loc())
 		i, end := 0, len(changes)
 		for i < end { // by hand: this search is the hottest line of the proof
-			if middle := (i + end) >> 1; changes[middle].segment < s {
+			middle := (i + end) >> 1
+			if changes[middle].segment < s {
 				i = middle + 1
 			} else {
 				end = middle

@@ -5,115 +5,37 @@ import (
 	"github.com/mirra-project/mirra/mir"
 )
 
-// A loc is a place for one dword: a physical register, a lane of a virtual one,
-// or part of a spill slot. BEFORE and AFTER have no loc in common.
-type loc int32
-
 // A value is the symbolic content of a loc: a kind and a number.
 type value uint64
 
 const (
 	incoming  value = (iota + 1) << kindShift // what a loc held when the segment began
-	constant                                  // these 32 bits
-	result                                    // one dword that an anchor wrote, the same in both versions
+	constant                                  // these bits
+	result                                    // one part of what an anchor wrote, the same in both versions
 	computed                                  // an entry of checker.terms
 	undefined                                 // in BEFORE: any value will do
 	junk                                      // in AFTER: equal to nothing
 
-	kindShift = 60
-	dwordBits = 20 // results and junk hold an instruction's serial number, then a dword
+	kindShift   = 60
+	serialShift = 24 // results and junk hold an instruction's serial number, then a part
 )
 
 func (v value) kind() value { return v >> kindShift << kindShift }
 func (v value) loc() loc    { return loc(uint32(v)) }
 
-// A side is one version of the function.
-type side struct {
-	*mir.Func
-	isAfter bool
-	units   loc   // of physical register 0
-	lanes   []loc // of each virtual register's first lane
-	objects map[int]*object
-	threads map[loc]loc // see checker.threadLocs
-
-	mentions *mentions // see side.mentioned
-}
+// maxParts is the most parts that an operand has.
+const maxParts = 2 * isa.MaxWidth
 
 // A machine holds the values of both versions within the current segment.
 type machine struct {
-	cells     []value // by loc; zero if not written in this segment
-	perThread []bool  // by loc: each thread has its own, written only while it is active
-	touched   []loc
-	block     int // the index of the block being run
-	serial    int // of AFTER's current instruction, counted from 1 through the function
-}
+	perDword loc         // as in each side
+	cells    []value     // by loc; zero if not written in this segment
+	traits   []locTraits // by loc
+	touched  []loc
+	block    int // the index of the block being run
+	serial   int // of AFTER's current instruction, counted from 1 through the function
 
-func (c *checker) layOut(before, after *mir.Func) {
-	c.after = side{Func: after, isAfter: true} // first, so that its units are their own locs
-	c.before = side{Func: before, units: loc(isa.NumUnits), lanes: resized(c.before.lanes, len(before.Regs)+1)}
-	c.serial = 1 // so that a bare result or junk is no instruction's
-	next := 2 * loc(isa.NumUnits)
-	for r := range before.Regs {
-		c.before.lanes[r] = next
-		if class := before.Regs[r].Class; class != nil {
-			next += loc(class.Width)
-		}
-	}
-	c.before.lanes[len(before.Regs)] = next
-
-	room := int(next)
-	for _, o := range after.Stack {
-		room += dwordsOf(o)
-	}
-	c.cells, c.perThread, c.latest = resized(c.cells, room)[:next], resized(c.perThread, room)[:next], resized(c.latest, room)[:next]
-	for u := int(isa.VGPR.Unit(0)); u < isa.NumUnits; u++ {
-		c.perThread[u], c.perThread[isa.NumUnits+u] = true, true
-	}
-	for r := range before.Regs {
-		if class := before.Regs[r].Class; class != nil && class.Banks&isa.Vector != 0 {
-			for l := c.before.lanes[r]; l < c.before.lanes[r+1]; l++ {
-				c.perThread[l] = true
-			}
-		}
-	}
-}
-
-// newLocs adds n locs and returns the first.
-func (c *checker) newLocs(n int, perThread bool) loc {
-	first := loc(len(c.cells))
-	for range n {
-		c.cells, c.perThread, c.latest = append(c.cells, 0), append(c.perThread, perThread), append(c.latest, 0)
-	}
-	return first
-}
-
-// place returns the first loc of a register operand, and how many it covers.
-func (s *side) place(in *mir.Instr, o *mir.Operand) (first, width loc) {
-	if o.Kind == mir.Physical {
-		r := s.physical(in, o)
-		return s.units + loc(r.Base), loc(r.Width)
-	}
-	first = s.lanes[o.VReg()]
-	if o.Sub.Width != 0 {
-		return first + loc(o.Sub.Offset), loc(o.Sub.Width)
-	}
-	return first, s.lanes[o.VReg()+1] - first
-}
-
-// physical returns the register that a Physical operand stands for.
-func (s *side) physical(in *mir.Instr, o *mir.Operand) isa.Reg {
-	if o.Phys.Base == isa.VCCLo && o.Is(mir.Implicit) && !in.IsInlineAsm() {
-		return s.implied(o.Phys)
-	}
-	return o.Phys
-}
-
-// implied narrows an implicit $vcc to $vcc_lo in wave32, as llc does.
-func (s *side) implied(r isa.Reg) isa.Reg {
-	if r.Base == isa.VCCLo && s.Target.WaveSize == 32 {
-		r.Width = 1
-	}
-	return r
+	moved [2 * maxParts]value // scratch: what the current move carries
 }
 
 func (m *machine) read(l loc) value {
@@ -124,10 +46,10 @@ func (m *machine) read(l loc) value {
 }
 
 func (c *checker) write(l loc, v value) {
-	if c.hints != nil && int(l) < isa.NumUnits {
+	if c.hints != nil && l < c.before.registers {
 		c.hints.overwritten = append(c.hints.overwritten, overwrite{l, c.read(l)})
 	}
-	if c.cells[l] == 0 {
+	if c.cells[l] == 0 && c.traits[l]&transient == 0 {
 		c.touched = append(c.touched, l)
 	}
 	c.cells[l] = v
@@ -138,21 +60,28 @@ func (c *checker) write(l loc, v value) {
 // value, because llc's later passes need not.
 func (c *checker) nothing(s *side) value {
 	if s.isAfter {
-		return junk | value(c.serial)<<dwordBits
+		return junk | value(c.serial)<<serialShift
 	}
 	return undefined
 }
 
-func (c *checker) erase(s *side, first, width loc) {
-	for l := first; l < first+width; l++ {
+func (c *checker) erase(s *side, p place) {
+	for l := p.first; l < p.end(); l++ {
 		c.write(l, c.nothing(s))
+	}
+}
+
+// copyPlace copies as much as fits. The places must not overlap.
+func (c *checker) copyPlace(to, from place) {
+	for i := range min(to.parts, from.parts) {
+		c.write(to.first+i, c.read(from.first+i))
 	}
 }
 
 // appendValues appends what a register operand reads.
 func (c *checker) appendValues(values []value, s *side, in *mir.Instr, o *mir.Operand) []value {
-	first, width := s.place(in, o)
-	for l := first; l < first+width; l++ {
+	p := s.placeOf(in, o)
+	for l := p.first; l < p.end(); l++ {
 		if o.Is(mir.Undef) {
 			values = append(values, c.nothing(s))
 		} else {
@@ -162,38 +91,16 @@ func (c *checker) appendValues(values []value, s *side, in *mir.Instr, o *mir.Op
 	return values
 }
 
-// forgetOtherLanes applies the undef flag of a subregister result.
-func (c *checker) forgetOtherLanes(o *mir.Operand) {
-	if o.Kind == mir.Virtual && o.Is(mir.Undef) && o.Sub.Width != 0 {
-		first := c.before.lanes[o.VReg()]
-		c.erase(&c.before, first, c.before.lanes[o.VReg()+1]-first)
+// assign writes a result. Parts beyond the values get nothing.
+func (c *checker) assign(s *side, in *mir.Instr, o *mir.Operand, values []value) {
+	c.forgetOtherParts(o)
+	p := s.placeOf(in, o)
+	if o.Phys.Half != isa.Whole && o.Phys.Base.Bank() != isa.VGPR { // only a VGPR can be written by halves
+		c.erase(s, s.placeOfReg(isa.Reg{Base: o.Phys.Base, Width: 1}))
 	}
-}
-
-// mentions are the physical registers in one version's operands.
-type mentions struct{ named, written isa.UnitSet }
-
-// mentioned scans the function on first use: most proofs never ask.
-func (s *side) mentioned() *mentions {
-	if s.mentions != nil {
-		return s.mentions
+	given := min(p.parts, loc(len(values)))
+	for i := range given {
+		c.write(p.first+i, values[i])
 	}
-	m := new(mentions)
-	for _, b := range s.Blocks {
-		for _, in := range b.Instrs {
-			if in.Op.Is(isa.Debug) {
-				continue
-			}
-			for i := range in.Ops {
-				if o := &in.Ops[i]; o.Kind == mir.Physical && int(o.Phys.End()) <= isa.NumUnits {
-					m.named.AddReg(o.Phys)
-					if o.Is(mir.Def) {
-						m.written.AddReg(o.Phys)
-					}
-				}
-			}
-		}
-	}
-	s.mentions = m
-	return m
+	c.erase(s, place{p.first + given, p.parts - given})
 }

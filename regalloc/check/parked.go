@@ -8,22 +8,24 @@ import "slices"
 // its per-wave parts along every path that the wave can have taken meanwhile.
 
 // leafKinds reports whether two values involve per-thread and per-wave locs.
-func (c *checker) leafKinds(values ...value) (perThread, perWave bool) {
+func (c *checker) leafKinds(values ...value) (inThread, inWave bool) {
 	for _, v := range values {
 		switch v.kind() {
 		case incoming:
-			perThread, perWave = perThread || c.perThread[v.loc()], perWave || !c.perThread[v.loc()]
+			inThread = inThread || c.isPerThread(v.loc())
+			inWave = inWave || !c.isPerThread(v.loc())
 		case computed:
 			thread, wave := c.leafKinds(c.term(v).args...)
-			perThread, perWave = perThread || thread, perWave || wave
+			inThread = inThread || thread
+			inWave = inWave || wave
 		}
 	}
-	return perThread, perWave
+	return inThread, inWave
 }
 
 // mayDiffer reports whether the threads that a segment resumes need a proof of their own.
-func (c *checker) mayDiffer(resumer int32, perWave bool) bool {
-	return perWave || slices.ContainsFunc(c.resumed[resumer], func(z *zone) bool { return z.differs })
+func (c *checker) mayDiffer(resumer int32, inWave bool) bool {
+	return inWave || slices.ContainsFunc(c.resumed[resumer], func(z *zone) bool { return z.differs })
 }
 
 // followParked carries a demand from the exec write that resumes threads to
@@ -37,7 +39,9 @@ func (c *checker) followParked(d demand) {
 			c.zoneWrites(z, d.before) || c.zoneWrites(z, d.after) {
 			var why *detail
 			use, why = c.withDetail(d.use)
-			why.zone, why.resumer, why.parked = z, d.segment, d.after
+			why.zone = z
+			why.resumer = d.segment
+			why.parked = d.after
 		}
 		for _, before := range c.befores {
 			before, _ = c.atEnd(z.parker, before)
@@ -100,14 +104,16 @@ type traceMark struct {
 // valid until the next call.
 func (c *checker) trace(z *zone, resumer int32, leaf, unknown value) []value {
 	within := z.segments
-	if !c.perThread[leaf.loc()] {
+	if !c.isPerThread(leaf.loc()) {
 		within = c.region(z, resumer)
 	}
 	if c.seen == nil {
 		c.seen = make([]traceMark, len(c.segments))
 	}
 	c.traces++
-	c.origins, c.more, c.steps = c.origins[:0], c.more[:0], append(c.steps[:0], step{resumer, leaf})
+	c.origins = c.origins[:0]
+	c.more = c.more[:0]
+	c.steps = append(c.steps[:0], step{resumer, leaf})
 	found := func(v value) {
 		if !slices.Contains(c.origins, v) {
 			c.origins = append(c.origins, v)
@@ -115,15 +121,7 @@ func (c *checker) trace(z *zone, resumer int32, leaf, unknown value) []value {
 	}
 	for len(c.steps) > 0 {
 		at := pop(&c.steps)
-		v, _ := c.atEnd(at.segment, at.value)
-		// llc ends a value's life in the body of a waterfall loop, and counts on
-		// the waiting threads to keep it.
-		forgotten := v == undefined && !z.takesTurns
-		if l := at.value.loc(); c.perThread[l] && v != at.value && !forgotten && !c.segments[at.segment].isEdge {
-			if v = at.value; c.definedOnlyIn(z, l) {
-				v = undefined
-			}
-		}
+		v := c.parkedAtStart(z, at)
 		switch v.kind() {
 		case undefined:
 		case constant:
@@ -133,7 +131,8 @@ func (c *checker) trace(z *zone, resumer int32, leaf, unknown value) []value {
 				if l.from == z.parker {
 					found(v)
 				}
-				if _, ok := slices.BinarySearch(within, l.from); ok && l.from != resumer && c.firstVisit(step{l.from, v}) {
+				_, isWithin := slices.BinarySearch(within, l.from)
+				if isWithin && l.from != resumer && c.firstVisit(step{l.from, v}) {
 					c.steps = append(c.steps, step{l.from, v})
 				}
 			}
@@ -144,12 +143,30 @@ func (c *checker) trace(z *zone, resumer int32, leaf, unknown value) []value {
 	return c.origins
 }
 
-// definedOnlyIn reports whether l is a virtual lane that no code outside a zone
-// defines. Parked threads then have nothing in it but what an earlier trip
+// parkedAtStart is atEnd for a parked thread, which misses the segment's vector instructions.
+func (c *checker) parkedAtStart(z *zone, at step) value {
+	v, _ := c.atEnd(at.segment, at.value)
+	l := at.value.loc()
+	switch {
+	case !c.isPerThread(l) || v == at.value || c.segments[at.segment].isEdge:
+		return v
+	case v == undefined && !z.takesTurns:
+		// The value's life has ended. In the body of a waterfall loop llc says so
+		// too, but counts on the waiting threads to keep the value.
+		return undefined
+	case c.definedOnlyIn(z, l):
+		return undefined
+	}
+	return at.value
+}
+
+// definedOnlyIn reports whether l is part of a virtual register that no code
+// outside a zone defines.
+// Parked threads then have nothing in it but what an earlier trip
 // round a loop left, which no allocator keeps.
 func (c *checker) definedOnlyIn(z *zone, l loc) bool {
-	lanes := c.before.lanes
-	return lanes[0] <= l && l < lanes[len(lanes)-1] && !slices.ContainsFunc(c.changesOf(l), func(ch change) bool {
+	isVirtual := c.before.firstLoc[0] <= l && l < c.before.firstLoc[len(c.before.Regs)]
+	return isVirtual && !slices.ContainsFunc(c.changesOf(l), func(ch change) bool {
 		_, inside := slices.BinarySearch(z.segments, ch.segment)
 		return !inside && ch.value != undefined
 	})
@@ -175,11 +192,14 @@ func (c *checker) region(z *zone, resumer int32) []int32 {
 	c.walks++
 	var region []int32
 	for next := []int32{z.parker + 1}; len(next) > 0; {
-		if s := pop(&next); c.visited[s] != c.walks {
-			c.visited[s], region = c.walks, append(region, s)
-			if s != resumer {
-				next = c.successors(next, s, false)
-			}
+		s := pop(&next)
+		if c.visited[s] == c.walks {
+			continue
+		}
+		c.visited[s] = c.walks
+		region = append(region, s)
+		if s != resumer {
+			next = c.successors(next, s, false)
 		}
 	}
 	slices.Sort(region)

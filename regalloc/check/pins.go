@@ -1,310 +1,229 @@
 package check
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 )
 
-// A pin holds one lane in its hinted register, strictly between two
+// A pin holds one part of a value in its hinted register, strictly between two
 // instructions of BEFORE's block.
 type pin struct {
 	hint     *mir.Instr
-	lane     loc
+	value    loc // BEFORE's
+	register loc // AFTER's
 	block    int32
 	from, to int32 // from is -1 on entry; to is past the end if the pin goes on
-	unit     isa.Unit
 }
 
-// A pinnedRead counts the dwords of an operand that only one hint reaches. If
-// that is all of them, the operand must name the hinted register.
-type pinnedRead struct {
-	hint    *mir.Instr
-	operand int
-	base    isa.Unit
-	dwords  loc
+// A boundRead counts the parts of an operand that only one hint reaches. If that
+// is all of them, the operand must name the hinted register.
+type boundRead struct {
+	hint     *mir.Instr
+	operand  int
+	register isa.Reg
+	parts    loc
 }
 
-// An access is a read or a definition of a lane that some strict hint defines.
-type access struct {
-	in           *mir.Instr
-	block, index int32
-	operand      int
-	defines      bool
-	binds        bool // a read that must name the hinted register
+// A written is one part of the result of a hint or a copy.
+type written struct {
+	by   *mir.Instr
+	part loc
 }
 
-// findPins finds, for each hinted lane, the reads that only a hint reaches and
-// the code between the two.
+// A copyRead is one part of a read that only a copy reaches.
+type copyRead struct {
+	read *access
+	part loc
+	copy written
+}
+
+// A pinnedBlock names the stretch of a block where one part of a hint's value is pinned.
+type pinnedBlock struct {
+	hint  written
+	block int32
+}
+
+// A pinFinder finds the reads that only a hint reaches, and the code between the two.
+type pinFinder struct {
+	reachFinder
+	writes []isa.UnitSet // by block, in AFTER
+	stack  []int
+
+	sources   map[written]written // what a copy reads, if only one hint or copy reaches it
+	copyReads []copyRead
+	isCopied  bool                  // the current loc is the source of a copy
+	pinnedTo  map[pinnedBlock]int32 // for such locs, where the pin ends
+}
+
 func (c *checker) findPins() {
-	accesses := make([][]access, len(c.before.Regs))
-	hinted := make([]bool, len(c.before.Regs))
-	for in := range c.hints.strict {
-		if in.Ops[0].Kind == mir.Virtual {
-			hinted[in.Ops[0].VReg()] = true
+	f := pinFinder{
+		reachFinder: reachFinder{checker: c, blocks: make([]blockReach, len(c.before.Blocks))},
+		writes:      c.writesByBlock(),
+		sources:     map[written]written{},
+		pinnedTo:    map[pinnedBlock]int32{},
+	}
+	for r, accesses := range c.findAccesses() {
+		if len(accesses) == 0 {
+			continue
+		}
+		f.isCopied = slices.ContainsFunc(accesses, func(a access) bool { return !a.defines && c.renames(a.in) })
+		all := c.before.whole(mir.VReg(r))
+		for l := all.first; l < all.end(); l++ {
+			f.eachRead(l, accesses, f.noteRead)
 		}
 	}
-	needed := c.neededRegisters()
-	for _, b := range c.before.Blocks {
-		for i, in := range b.Instrs {
-			for k := range in.Ops {
-				if o := &in.Ops[k]; o.Kind == mir.Virtual && hinted[o.VReg()] && c.reachable[b.Index] {
-					if a, ok := c.accessOf(b, i, k, needed); ok {
-						accesses[o.VReg()] = append(accesses[o.VReg()], a)
-					}
-				}
-			}
-		}
-	}
-	f := pinFinder{checker: c, blocks: make([]pinBlock, len(c.before.Blocks)), written: writtenByBlock(c.after.Func)}
-	for r, all := range accesses {
-		slices.SortStableFunc(all, func(a, b access) int {
-			order := func(a access) int32 {
-				if a.defines {
-					return 2*a.index + 1
-				}
-				return 2 * a.index
-			}
-			return int(cmp.Or(a.block-b.block, order(a)-order(b)))
-		})
-		for f.lane = c.before.lanes[r]; f.lane < c.before.lanes[r+1] && len(all) > 0; f.lane++ {
-			f.findForLane(all)
-		}
-	}
+	f.bindCopyReads()
 	for _, pins := range c.hints.pins {
 		slices.SortStableFunc(pins, func(a, b pin) int { return int(a.from - b.from) })
 	}
 }
 
-// writtenByBlock returns the registers that each block may write.
-func writtenByBlock(f *mir.Func) []isa.UnitSet {
-	written := make([]isa.UnitSet, len(f.Blocks))
-	for _, b := range f.Blocks {
+// writesByBlock returns the registers that each of AFTER's blocks may write.
+func (c *checker) writesByBlock() []isa.UnitSet {
+	writes := make([]isa.UnitSet, len(c.after.Blocks))
+	for _, b := range c.after.Blocks {
+		set := &writes[b.Index]
 		for _, in := range b.Instrs {
 			for i := range in.Ops {
 				switch o := &in.Ops[i]; {
 				case o.Kind == mir.RegMask:
-					for word, preserved := range in.RegMask() {
-						written[b.Index][word] |= ^preserved
+					for word, preserved := range c.maskOf(in) {
+						set[word] |= ^preserved
 					}
-				case o.Kind == mir.Physical && o.Is(mir.Def) && int(o.Phys.End()) <= isa.NumUnits:
-					written[b.Index].AddReg(o.Phys)
+				case o.Kind == mir.Physical && o.Is(mir.Def):
+					set.AddReg(o.Phys)
 				}
 			}
 		}
 	}
-	return written
+	return writes
 }
 
-// neededRegisters marks the virtual registers that reach an anchor, a physical
-// register or a strict hint. A copy into any other may vanish, and is no read.
-func (c *checker) neededRegisters() []bool {
-	needed, sources := make([]bool, len(c.before.Regs)), make([][]mir.VReg, len(c.before.Regs))
-	var next []mir.VReg
-	for _, b := range c.before.Blocks {
-		for _, in := range b.Instrs {
-			r := c.roleOf(&c.before, in)
-			for k := range in.Ops {
-				switch o := &in.Ops[k]; {
-				case o.Kind != mir.Virtual || o.Is(mir.Def|mir.Undef) || r == ignored || !c.reachable[b.Index]:
-				case c.isOptional(in, r):
-					sources[in.Ops[0].VReg()] = append(sources[in.Ops[0].VReg()], o.VReg())
-				case !needed[o.VReg()]:
-					needed[o.VReg()], next = true, append(next, o.VReg())
-				}
-			}
-		}
-	}
-	for len(next) > 0 {
-		for _, r := range sources[pop(&next)] {
-			if !needed[r] {
-				needed[r], next = true, append(next, r)
-			}
-		}
-	}
-	return needed
-}
-
-// isOptional reports whether in matters only if its result does.
-func (c *checker) isOptional(in *mir.Instr, r role) bool {
-	return (r == copying || r == phi || r == assembles) && in.Ops[0].Kind == mir.Virtual && c.hints.strict[in].Width == 0
-}
-
-func (c *checker) accessOf(b *mir.Block, i, operand int, needed []bool) (access, bool) {
-	in := b.Instrs[i]
-	o, r := &in.Ops[operand], c.roleOf(&c.before, in)
-	a := access{in: in, block: int32(b.Index), index: int32(i), operand: operand, defines: o.Is(mir.Def)}
+// noteRead handles a read of the current loc that only one definition reaches.
+func (f *pinFinder) noteRead(read, def *access) {
+	partOf := func(a *access) loc { return f.loc - f.before.placeOf(a.in, a.op()).first }
+	source := written{def.in, partOf(def)}
 	switch {
-	case r == ignored:
-		return a, false
-	case a.defines:
-		return a, true
-	case o.Is(mir.Undef) || c.isOptional(in, r) && !needed[in.Ops[0].VReg()]:
-		return a, false
-	case r == phi: // it reads at the end of the predecessor
-		if operand+1 == len(in.Ops) || in.Ops[operand+1].Kind != mir.BlockRef {
-			return a, false
-		}
-		pred := c.before.Blocks[in.Ops[operand+1].Block()]
-		a.block, a.index = int32(pred.Index), int32(pred.FirstTerminator())
-		return a, c.reachable[pred.Index]
+	case def.in.Op.Is(isa.Hint) && f.hints.strict[def.in].Width > 0:
+		f.pinUpTo(read, def, source)
+		f.bind(read, partOf(read), source)
+	case f.renames(def.in):
+		f.copyReads = append(f.copyReads, copyRead{read, partOf(read), source})
+	default:
+		return
 	}
-	_, tied := o.TiedTo()
-	a.binds = r == anchor && !tied
-	return a, true
-}
-
-// A pinFinder works on one lane at a time.
-type pinFinder struct {
-	*checker
-	lane     loc
-	accesses []access
-	blocks   []pinBlock
-	written  []isa.UnitSet // by block, in AFTER
-	live     []int
-	stack    []int
-}
-
-// A pinBlock is what a block knows about the current lane.
-type pinBlock struct {
-	lane              loc
-	last              *access // its last definition
-	reaching          *access // on entry: the only definition, or several
-	liveIn, pinnedOut bool
-}
-
-// several stands for more than one definition, or for none on some path.
-var several = new(access)
-
-func (f *pinFinder) at(block int) *pinBlock {
-	b := &f.blocks[block]
-	if b.lane != f.lane {
-		*b = pinBlock{lane: f.lane}
-	}
-	return b
-}
-
-// covers reports whether an access names the lane.
-func (f *pinFinder) covers(a *access) bool {
-	first, width := f.before.place(a.in, &a.in.Ops[a.operand])
-	return first <= f.lane && f.lane < first+width
-}
-
-func (f *pinFinder) findForLane(all []access) {
-	f.accesses, f.live = f.accesses[:0], f.live[:0]
-	for i := range all {
-		if a := &all[i]; f.covers(a) || a.defines && a.in.Ops[a.operand].Is(mir.Undef) {
-			f.accesses = append(f.accesses, *a)
-		}
-	}
-	for i := range f.accesses {
-		a := &f.accesses[i]
-		if b := f.at(int(a.block)); a.defines {
-			b.last = a
-		} else if b.last == nil && !b.liveIn {
-			b.liveIn, f.live = true, append(f.live, int(a.block))
-		}
-	}
-	f.findReaching()
-
-	var def *access
-	for i := range f.accesses {
-		a := &f.accesses[i]
-		if i == 0 || a.block != f.accesses[i-1].block {
-			def = f.at(int(a.block)).reaching
-		}
-		if a.defines {
-			def = a
-		} else if def != nil && def.in != nil && f.hints.strict[def.in].Width > 0 && def.operand == 0 && f.covers(def) {
-			f.pinUpTo(a, def)
-		}
+	if f.renames(read.in) {
+		f.sources[written{read.in, partOf(read)}] = source
 	}
 }
 
-// findReaching finds the blocks where the lane is live on entry, and the definition that reaches each.
-func (f *pinFinder) findReaching() {
-	var changed []int
-	merge := func(block int, def *access) {
-		if b := f.at(block); b.liveIn && b.reaching != def && b.reaching != several {
-			if b.reaching != nil {
-				def = several
-			}
-			b.reaching, changed = def, append(changed, block)
-		}
-	}
-	for i := 0; i < len(f.live); i++ {
-		for _, pred := range f.before.Blocks[f.live[i]].Preds {
-			if p := f.at(pred); p.last != nil {
-				merge(f.live[i], p.last)
-			} else if !p.liveIn && f.reachable[pred] {
-				p.liveIn, f.live = true, append(f.live, pred)
-			}
-		}
-	}
-	merge(0, several)
-	for len(changed) > 0 {
-		if block := pop(&changed); f.at(block).last == nil {
-			for _, succ := range f.before.Blocks[block].Succs {
-				merge(succ, f.at(block).reaching)
-			}
-		}
-	}
-}
-
-// pinUpTo pins the lane on every path from a hint to a read.
-func (f *pinFinder) pinUpTo(read, def *access) {
-	h := f.hints
-	first, _ := f.before.place(def.in, &def.in.Ops[0])
-	unit := h.strict[def.in].Base + isa.Unit(f.lane-first)
-	next := f.stack[:0]
-	add := func(block, to int32) {
-		p := pin{hint: def.in, lane: f.lane, unit: unit, block: block, from: -1, to: to}
-		if block == def.block && def.index < to {
-			p.from = def.index
-		} else {
-			next = append(next, f.before.Blocks[block].Preds...)
-			if !f.written[block].Has(unit) {
-				return // the value cannot leave here
-			}
-		}
-		pins := h.pins[block]
-		if n := len(pins) - 1; n >= 0 && pins[n].lane == p.lane && pins[n].from == p.from {
-			pins[n].to = max(pins[n].to, to)
-		} else {
-			h.pins[block] = append(pins, p)
-		}
-	}
-	for add(read.block, read.index); len(next) > 0; {
-		if pred := pop(&next); f.reachable[pred] && !f.at(pred).pinnedOut {
+// pinUpTo pins the current loc on every path from a hint to a read.
+func (f *pinFinder) pinUpTo(read, def *access, hint written) {
+	f.pinBlock(read.block, read.index, def, hint)
+	for len(f.stack) > 0 {
+		pred := pop(&f.stack)
+		if f.reachable[pred] && !f.at(pred).pinnedOut {
 			f.at(pred).pinnedOut = true
-			add(int32(pred), int32(len(f.before.Blocks[pred].Instrs)+1))
+			pastTheEnd := len(f.before.Blocks[pred].Instrs) + 1
+			f.pinBlock(int32(pred), int32(pastTheEnd), def, hint)
 		}
 	}
-	f.stack = next
+}
 
-	start, width := f.before.place(read.in, &read.in.Ops[read.operand])
-	if read.binds && f.canName(read, isa.Reg{Base: unit - isa.Unit(f.lane-start), Width: uint8(width)}) {
-		reads := h.reads[read.in]
-		i := slices.IndexFunc(reads, func(r pinnedRead) bool { return r.operand == read.operand && r.hint == def.in })
-		if i < 0 {
-			i, reads = len(reads), append(reads, pinnedRead{hint: def.in, operand: read.operand, base: unit - isa.Unit(f.lane-start)})
-		}
-		reads[i].dwords++
-		h.reads[read.in] = reads
+// pinBlock pins the current loc in one block, up to an index.
+func (f *pinFinder) pinBlock(block, to int32, def *access, hint written) {
+	if f.isCopied {
+		key := pinnedBlock{hint, block}
+		f.pinnedTo[key] = max(f.pinnedTo[key], to+1)
 	}
+	p := pin{hint: hint.by, value: f.loc, register: f.holderOf(hint.by, hint.part), block: block, from: -1, to: to}
+	if block == def.block && def.index < to {
+		p.from = def.index
+	} else {
+		f.stack = append(f.stack, f.before.Blocks[block].Preds...)
+		register, _ := f.after.registerAt(p.register)
+		if !f.writes[block].Has(register.Base) {
+			return // the value cannot leave here
+		}
+	}
+	pins := f.hints.pins[block]
+	last := len(pins) - 1
+	if last >= 0 && pins[last].value == p.value && pins[last].from == p.from {
+		pins[last].to = max(pins[last].to, to)
+	} else {
+		f.hints.pins[block] = append(pins, p)
+	}
+}
+
+// bindCopyReads binds the reads of a hinted value's copies, for as long as the
+// value itself is pinned. llc makes such a copy where the source has one variable.
+func (f *pinFinder) bindCopyReads() {
+	for _, r := range f.copyReads {
+		hint := f.originOf(r.copy)
+		if r.read.index < f.pinnedTo[pinnedBlock{hint, r.read.block}] {
+			f.bind(r.read, r.part, hint)
+		}
+	}
+}
+
+// originOf follows a chain of copies to its start, and shortens the chain for the next call.
+func (f *pinFinder) originOf(last written) written {
+	var chain []written
+	for {
+		source, isCopy := f.sources[last]
+		if !isCopy {
+			break
+		}
+		chain = append(chain, last)
+		last = source
+	}
+	for _, link := range chain {
+		f.sources[link] = last
+	}
+	return last
+}
+
+// bind counts one part of a read towards naming the hinted register.
+func (f *pinFinder) bind(read *access, part loc, hint written) {
+	if !read.binds {
+		return
+	}
+	register, ok := f.registerFor(read, f.holderOf(hint.by, hint.part)-part)
+	if !ok || !f.canName(read, register) {
+		return
+	}
+	reads := f.hints.reads[read.in]
+	i := slices.IndexFunc(reads, func(r boundRead) bool {
+		return r.operand == read.operand && r.hint == hint.by && r.register == register
+	})
+	if i < 0 {
+		i = len(reads)
+		reads = append(reads, boundRead{hint: hint.by, operand: read.operand, register: register})
+	}
+	reads[i].parts++
+	f.hints.reads[read.in] = reads
+}
+
+// registerFor returns the register of a read's size that starts at one of AFTER's locs, if there is one.
+func (f *pinFinder) registerFor(read *access, first loc) (isa.Reg, bool) {
+	r, ok := f.after.registerAt(first)
+	parts := f.before.placeOf(read.in, read.op()).parts
+	if parts < f.perDword {
+		return r, ok
+	}
+	return isa.Reg{Base: r.Base, Width: uint8(parts / f.perDword)}, ok && r.Half != isa.Hi16
 }
 
 // canName reports whether an operand could be the hinted register. One that
 // cannot, such as inline assembly's above v255, must read a copy.
 func (f *pinFinder) canName(read *access, r isa.Reg) bool {
-	in, o := read.in, &read.in.Ops[read.operand]
-	if in.IsInlineAsm() && r.Base.Index()+int(r.Width) > 256 || !f.before.Banks(o).Has(r.Base.Bank()) {
+	if read.in.IsInlineAsm() && isBeyondAsm(r) || !f.before.Banks(read.op()).Has(r.Base.Bank()) {
 		return false
 	}
-	if read.operand >= len(in.Op.Operands) || o.Is(mir.Implicit) || in.Op.Operands[read.operand].Class == nil {
-		return true
+	if class := classOf(read.in, read.operand); class != nil {
+		return class.Holds(r)
 	}
-	return in.Op.Operands[read.operand].Class.Holds(r)
+	return isAligned(f.before.Target, r) && holdsPart(f.before.Regs[read.op().VReg()].Class, r)
 }

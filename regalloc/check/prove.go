@@ -1,190 +1,5 @@
 package check
 
-import (
-	"slices"
-
-	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/mir"
-)
-
-// A claim says that two values are equal when a segment begins.
-type claim struct {
-	before, after value
-	segment       int32
-}
-
-// A demand is a claim that waits for its proof.
-type demand struct {
-	claim
-	use  int32 // in prover.uses
-	next int32 // 1 + the previous demand about the same loc
-}
-
-// A use is the reason for a demand, kept to word a fault.
-type use struct {
-	before, after  *mir.Instr
-	detail         *detail
-	operand, dword int32
-	unit           isa.Unit // for the kinds that have no operand in AFTER
-	kind           useKind
-}
-
-// register returns where AFTER should have the value.
-func (u use) register() isa.Unit {
-	if u.kind == operand {
-		return u.after.Ops[u.operand].Phys.Base + isa.Unit(u.dword)
-	}
-	return u.unit
-}
-
-type useKind uint8
-
-const (
-	operand    useKind = iota
-	implied            // a register that the instruction reads without naming it
-	killed             // an operand of BEFORE's KILL
-	hintPlaced         // before is a strict hint, and after the next anchor
-	hintKept           // the same, later in the value's life
-)
-
-// A detail is what the proof learnt on its way from a use.
-type detail struct {
-	found   value // the value that AFTER turned out to have, or zero
-	foundIn int32
-	zone    *zone // the demand is for the threads that this zone parks
-	resumer int32
-	parked  value // AFTER's side of it when they resume
-}
-
-// A choice is a demand that any one of several values in AFTER meets.
-type choice struct {
-	before  value
-	after   []value
-	segment int32
-	use     use
-}
-
-// A fault is a claim that is false.
-type fault struct {
-	claim
-	use     int32
-	atEntry bool // it reached the start of the function
-}
-
-// A prover holds the demands. They are filed under a loc, so that all that
-// concern one value are proved in one walk.
-type prover struct {
-	demands []demand
-	latest  []int32 // by loc: 1 + the latest demand that waits
-	waiting []loc
-	uses    []use
-	choices []choice
-	parked  []demand       // each at the end of a segment that resumes threads
-	derived map[claim]bool // claims that came from others, so that loops end
-	fault   *fault
-
-	visited []int32 // by segment: the latest walk that reached its start
-	walks   int32
-	stack   []int32
-	tracer
-}
-
-// require demands that two values are equal at this point of the current segment.
-func (c *checker) require(before, after value, u use) {
-	s := c.current()
-	if before == after || before == undefined || !c.reachable[c.block] {
-		return
-	}
-	if before.kind() == incoming {
-		if i := c.latest[before.loc()]; i > 0 && c.demands[i-1].claim == (claim{before, after, s}) {
-			return
-		}
-	}
-	c.equate(claim{before, after, s}, c.addUse(u), false)
-}
-
-// requireAny demands that one of several values equals before.
-func (c *checker) requireAny(before value, after []value, u use) {
-	switch {
-	case before == undefined || !c.reachable[c.block] || slices.Contains(after, before):
-	case len(after) == 0:
-		c.require(before, junk, u)
-	case len(after) == 1:
-		c.require(before, after[0], u)
-	default:
-		c.choices = append(c.choices, choice{before, slices.Clone(after), c.current(), u})
-	}
-}
-
-func (c *checker) addUse(u use) int32 {
-	c.uses = append(c.uses, u)
-	return int32(len(c.uses) - 1)
-}
-
-// withDetail returns a copy of a use, with a detail that the caller may change.
-func (c *checker) withDetail(i int32) (int32, *detail) {
-	u, d := c.uses[i], new(detail)
-	if u.detail != nil {
-		*d = *u.detail
-	}
-	u.detail = d
-	return c.addUse(u), d
-}
-
-// equate settles a claim about values within a segment, or files it as a demand.
-func (c *checker) equate(cl claim, use int32, isDerived bool) {
-	b, a := cl.before, cl.after
-	var about loc
-	switch {
-	case b == a || b == undefined:
-		return
-	case b.kind() == computed && a.kind() == computed:
-		c.equateTerms(cl, use)
-		return
-	case b.kind() == incoming:
-		about = b.loc()
-		if a != junk && !c.predatesSegment(a) {
-			// Nothing from before the segment equals this, so BEFORE's lane must be undefined.
-			var d *detail
-			use, d = c.withDetail(use)
-			d.found, d.foundIn, cl.after = a, cl.segment, junk
-		}
-	case a.kind() == incoming && c.predatesSegment(b):
-		about = a.loc()
-	default:
-		c.refute(fault{claim: cl, use: use})
-		return
-	}
-	if isDerived && !c.isNew(cl) {
-		return
-	}
-	if c.latest[about] == 0 {
-		c.waiting = append(c.waiting, about)
-	}
-	c.demands = append(c.demands, demand{cl, use, c.latest[about]})
-	c.latest[about] = int32(len(c.demands))
-}
-
-// predatesSegment reports whether v means something at the start of its segment.
-func (c *checker) predatesSegment(v value) bool {
-	return v.kind() == incoming || v.kind() == constant || v.kind() == computed && c.term(v).size <= maxTermSize
-}
-
-func (p *prover) isNew(cl claim) bool {
-	if p.derived == nil {
-		p.derived = map[claim]bool{}
-	}
-	n := len(p.derived)
-	p.derived[cl] = true
-	return len(p.derived) > n
-}
-
-func (p *prover) refute(f fault) {
-	if p.fault == nil {
-		p.fault = &f
-	}
-}
-
 // prove meets every demand, or reports the first that fails.
 func (c *checker) prove() {
 	c.visited = resized(c.visited, len(c.segments))
@@ -215,20 +30,30 @@ func (c *checker) drain() {
 	}
 }
 
+// choose proves one candidate of a choice.
 func (c *checker) choose(ch choice) {
 	use := c.addUse(ch.use)
 	for _, after := range ch.after {
 		if c.fault != nil { // of the previous candidate, whose claims no longer count as proved
-			for _, l := range c.waiting {
-				c.latest[l] = 0
-			}
-			c.fault, c.derived, c.waiting, c.parked = nil, nil, c.waiting[:0], c.parked[:0]
+			c.abandon()
 		}
 		c.equate(claim{ch.before, after, ch.segment}, use, false)
-		if c.drain(); c.fault == nil {
+		c.drain()
+		if c.fault == nil {
 			return
 		}
 	}
+}
+
+// abandon drops a failed proof and the demands that it left.
+func (p *prover) abandon() {
+	for _, l := range p.waiting {
+		p.latest[l] = 0
+	}
+	p.waiting = p.waiting[:0]
+	p.parked = p.parked[:0]
+	p.derived = nil
+	p.fault = nil
 }
 
 // proveAbout proves the demands filed under a loc, one pair of values at a time.
@@ -240,10 +65,12 @@ func (c *checker) proveAbout(l loc) {
 		c.walks++
 		for list != 0 {
 			i, d := list, c.demands[list-1]
-			if list = d.next; d.before == pair.before && d.after == pair.after {
+			list = d.next
+			if d.before == pair.before && d.after == pair.after {
 				c.walk(d)
 			} else {
-				c.demands[i-1].next, others = others, i
+				c.demands[i-1].next = others
+				others = i
 			}
 		}
 		list = others
@@ -256,7 +83,7 @@ func (c *checker) walk(d demand) {
 		return
 	}
 	c.visited[d.segment] = c.walks
-	perThread, perWave := c.leafKinds(d.before, d.after)
+	inThread, inWave := c.leafKinds(d.before, d.after)
 	var untouched quiet
 	stack := c.stack[:0]
 	stack = append(stack, d.segment)
@@ -266,10 +93,10 @@ func (c *checker) walk(d demand) {
 			c.refute(fault{claim{d.before, d.after, s}, d.use, true})
 		}
 		for _, l := range c.linksInto(s) {
-			if perThread && l.idle {
+			if inThread && l.idle {
 				continue
 			}
-			if perThread && l.resumes && c.mayDiffer(l.from, perWave) {
+			if inThread && l.resumes && c.mayDiffer(l.from, inWave) {
 				c.parked = append(c.parked, demand{claim: claim{d.before, d.after, l.from}, use: d.use})
 			}
 			if !untouched.has(l.from) {
@@ -282,11 +109,12 @@ func (c *checker) walk(d demand) {
 				untouched = quiet{max(qb.lo, qa.lo), min(qb.hi, qa.hi)}
 			}
 			next := l.from
-			if untouched.has(next) && (!perThread || !perWave) {
+			if untouched.has(next) && (!inThread || !inWave) {
 				next = c.skip(next, untouched)
 			}
 			if c.visited[next] != c.walks {
-				c.visited[next], stack = c.walks, append(stack, next)
+				c.visited[next] = c.walks
+				stack = append(stack, next)
 			}
 		}
 	}
@@ -299,6 +127,8 @@ func (c *checker) holdsAtEntry(cl claim) bool {
 	if cl.before.kind() != incoming {
 		return false
 	}
-	unit := cl.before.loc() - c.before.units
-	return int(unit) >= isa.NumUnits || cl.after == incoming|value(unit)
+	if _, isPhysical := c.before.registerAt(cl.before.loc()); !isPhysical {
+		return true
+	}
+	return cl.after == incoming|value(cl.before.loc()-c.before.registers)
 }

@@ -211,3 +211,15 @@ func TestAHintOnPartOfItsOwnSource(t *testing.T) {
 	a.accepts(t)
 	a.rejects(t, "a strict hint puts %5.sub1 in v42, but this reads it from v1", "implicit $vgpr42", "implicit $vgpr1")
 }
+
+func TestAHintBindsTheReadsOfItsCopiesWhileItLasts(t *testing.T) {
+	const read = "S_NOP 4, implicit %3 | S_NOP 4, implicit $vgpr0"
+	a := hinted.edit(t, "; placed", "%2:vgpr_32 = COPY %1 |\n\t%3:vgpr_32 = COPY %2 |")
+	a.rejects(t, "a strict hint puts %3 in v42, but this reads it from v0", "; kept", read)
+	a.rejects(t, "a strict hint puts %3 in v42, but this reads it from v0", "; aside", read)
+	a.accepts(t, "; aside", read, "4, implicit $vgpr0", "4, implicit $vgpr42")
+
+	a.accepts(t, "; dead", read)
+	a.accepts(t, "; aside", "%3 = COPY $vgpr0 |", "\tbb.2:", "\tbb.2:\n\t"+read)
+	a.accepts(t, "; kept", read, "%3:vgpr_32 = COPY %2", "%3:vgpr_32 = COPY %0")
+}

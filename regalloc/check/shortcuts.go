@@ -19,7 +19,8 @@ func (c *checker) findShortcuts() {
 		if cut.near >= 0 {
 			near := c.shortcuts[cut.near]
 			far := c.shortcuts[near.far]
-			cut.far, cut.depth = cut.near, near.depth+1
+			cut.far = cut.near
+			cut.depth = near.depth + 1
 			if near.depth-far.depth == far.depth-c.shortcuts[far.far].depth {
 				cut.far = far.far
 			}
@@ -35,10 +36,10 @@ func (c *checker) nearShortcut(s int32) int32 {
 	if len(c.linksInto(s)) == 0 {
 		return -1
 	}
-	const patience = 64
+	const maxSteps = 64
 	first, at := s-1, s
 	for steps := 0; at > first; steps++ {
-		if steps == patience || at == c.spans[0].first {
+		if steps == maxSteps || at == c.spans[0].first {
 			return -1
 		}
 		if at < s && c.shortcuts[at].near >= 0 {

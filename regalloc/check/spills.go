@@ -1,6 +1,8 @@
 package check
 
 import (
+	"strings"
+
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 )
@@ -8,8 +10,8 @@ import (
 // An object is a stack object of one version.
 type object struct {
 	mir.StackObject
-	rank  int // llc renumbers objects, but keeps their order
-	first loc // zero until a spill uses it
+	rank  int   // llc renumbers objects, but keeps their order
+	place place // zero until a spill uses it
 
 	spilledBy, addressedBy *mir.Instr
 }
@@ -32,10 +34,12 @@ func (s *side) object(id int) *object {
 	return &object{StackObject: mir.StackObject{ID: id}, rank: -1}
 }
 
-func (o *object) dwords() int { return dwordsOf(o.StackObject) }
-
-// dwordsOf returns how much of an object a spill can reach.
-func dwordsOf(o mir.StackObject) int { return min(max(o.Size/4, 0), isa.MaxWidth) }
+// partsOfSlot returns how much of an object a spill can reach.
+func (c *checker) partsOfSlot(o mir.StackObject) loc {
+	const dwordBytes = 4
+	bytes := min(max(o.Size, 0), dwordBytes*isa.MaxWidth)
+	return loc(bytes) * c.perDword / dwordBytes
+}
 
 func (c *checker) sameObject(before, after int) bool {
 	b, a := c.before.object(before), c.after.object(after)
@@ -43,12 +47,17 @@ func (c *checker) sameObject(before, after int) bool {
 }
 
 func (s *side) spillRole(in *mir.Instr) role {
-	switch name := in.Op.Name; {
-	case name == "SI_SPILL_S32_TO_VGPR" || name == "SI_RESTORE_S32_FROM_VGPR":
-		if thread, ok := in.Imm(2); ok && 0 <= thread && thread < int64(s.Target.WaveSize) && in.Ops[0].IsReg() && in.Ops[1].IsReg() {
+	if len(in.Ops) < 2 || !in.Ops[0].IsReg() {
+		return anchor
+	}
+	if in.Op.Name == "SI_SPILL_S32_TO_VGPR" || in.Op.Name == "SI_RESTORE_S32_FROM_VGPR" {
+		lane, ok := in.Imm(2)
+		if ok && 0 <= lane && lane < int64(s.Target.WaveSize) && in.Ops[1].IsReg() {
 			return laneSpill
 		}
-	case len(in.Ops) > 1 && in.Ops[0].IsReg() && in.Ops[1].Kind == mir.StackRef && s.object(in.Ops[1].StackID()).Spill:
+		return anchor
+	}
+	if in.Ops[1].Kind == mir.StackRef && s.object(in.Ops[1].StackID()).Spill {
 		return spill
 	}
 	return anchor
@@ -59,54 +68,73 @@ func (c *checker) checkSpill(in *mir.Instr) {
 	slot, r := c.after.object(in.Ops[1].StackID()), in.Ops[0].Phys
 	offset, _ := in.Imm(3)
 	switch scalar := in.Op.Is(isa.SALU); {
-	case int(r.Width) > slot.dwords():
-		c.failOperand(nil, in, 1, "%s does not fit the %d bytes of %%stack.%d", r, slot.Size, slot.ID)
+	case c.after.placeOfReg(r).parts > c.partsOfSlot(slot.StackObject):
+		c.failOperand(nil, in, 1, "%s does not fit the %d bytes of %%stack.%d", nameOf(r), slot.Size, slot.ID)
 	case scalar != slot.Scalar:
 		c.failOperand(nil, in, 1, "a slot needs \"stack-id: sgpr-spill\" if it holds SGPRs, and only then")
 	case in.Memory() == "":
 		c.failOperand(nil, in, -1, "llc crashes on a spill without a memory operand")
+	case isLastUse(in) && !in.Ops[0].Is(mir.Def):
+		c.failOperand(nil, in, -1, "only a reload can be the last use of a slot")
 	case scalar:
 		if !r.Base.General() {
 			c.failOperand(nil, in, 0, "%s cannot be spilled", r)
 		}
 	case offset != 0:
-		c.failOperand(nil, in, 3, "a spill must start at offset 0: llc ignores the offset when it keeps the slot in AGPRs")
+		c.failOperand(nil, in, 3,
+			"a spill must start at offset 0: llc ignores the offset when it keeps the slot in AGPRs")
 	case c.stackPointer.Width > 0 && in.Ops[2].Phys != c.stackPointer:
 		c.failOperand(nil, in, 2, "a spill must name the stack pointer, %s", c.stackPointer)
 	}
 }
 
+// isLastUse reports whether a reload lets the cache drop the slot without writing it back.
+func isLastUse(in *mir.Instr) bool { return strings.Contains(in.Memory(), `"amdgpu-last-use"`) }
+
 // moveSlot runs a save or a restore.
 func (c *checker) moveSlot(s *side, in *mir.Instr) {
-	slot, o := s.object(in.Ops[1].StackID()), &in.Ops[0]
-	if slot.first == 0 {
-		slot.first, slot.spilledBy = c.newLocs(slot.dwords(), !slot.Scalar), in
-	}
-	if slot.dwords() == 0 {
-		return
-	}
-	register, _ := s.place(in, o)
-	var buffer [isa.MaxWidth]value
-	if o.Is(mir.Def) {
-		for d := range slot.dwords() {
-			buffer[d] = c.read(slot.first + loc(d))
+	slot := s.object(in.Ops[1].StackID())
+	if slot.spilledBy == nil {
+		traits := perThread
+		if slot.Scalar {
+			traits = 0
 		}
-		c.assign(s, in, o, buffer[:slot.dwords()])
-	} else {
-		for d, v := range c.appendValues(buffer[:0], s, in, o) {
-			if d < slot.dwords() {
-				c.write(slot.first+loc(d), v)
-			}
-		}
+		slot.place = c.newLocs(c.partsOfSlot(slot.StackObject), traits)
+		slot.spilledBy = in
 	}
 	switch {
-	case !isWholeWaveSpill(in) && s.threads[slot.first] == 0:
-	case o.Is(mir.Def) && isWholeWaveSpill(in):
-		c.copyThreads(s, register, slot.first)
-	case isWholeWaveSpill(in):
-		c.copyThreads(s, slot.first, register)
-	case !o.Is(mir.Def):
-		c.erase(s, s.threads[slot.first], loc(s.Target.WaveSize))
+	case slot.place.parts == 0:
+	case in.Ops[0].Is(mir.Def):
+		c.restore(s, in, slot.place)
+	default:
+		c.save(s, in, slot.place)
+	}
+}
+
+func (c *checker) save(s *side, in *mir.Instr, slot place) {
+	values := c.appendValues(c.moved[:0], s, in, &in.Ops[0])
+	for part := range min(slot.parts, loc(len(values))) {
+		c.write(slot.first+part, values[part])
+	}
+	if isWholeWaveSpill(in) {
+		c.copyLanes(s, slot.first, s.placeOf(in, &in.Ops[0]).first)
+	} else {
+		c.eraseLanes(s, slot.first)
+	}
+}
+
+func (c *checker) restore(s *side, in *mir.Instr, slot place) {
+	values := c.moved[:0]
+	for l := slot.first; l < slot.end(); l++ {
+		values = append(values, c.read(l))
+	}
+	c.assign(s, in, &in.Ops[0], values)
+	if isWholeWaveSpill(in) {
+		c.copyLanes(s, s.placeOf(in, &in.Ops[0]).first, slot.first)
+	}
+	if s.isAfter && isLastUse(in) {
+		c.erase(s, slot)
+		c.eraseLanes(s, slot.first)
 	}
 }
 
@@ -118,28 +146,36 @@ func (c *checker) checkFrame() {
 		switch slot := c.after.object(o.ID); {
 		case slot.spilledBy == nil:
 		case slot.addressedBy != nil && !c.spilledInInput(slot):
-			c.fail(c.after.errorAt(slot.spilledBy, 1, "%%stack.%d is not free for spills: it belongs to the program", slot.ID).
-				Notef(c.after.position(slot.addressedBy, -1), "the program uses it here"))
+			const format = "%%stack.%d is not free for spills: it belongs to the program"
+			d := c.after.errorAt(slot.spilledBy, 1, format, slot.ID)
+			c.fail(d.Notef(c.after.position(slot.addressedBy, -1), "the program uses it here"))
 		case slot.Scalar:
-			scalarDwords, scalarSpill = scalarDwords+slot.dwords(), slot.spilledBy
+			scalarDwords += int(slot.place.parts / c.perDword)
+			scalarSpill = slot.spilledBy
 		}
 	}
-	if scalarDwords == 0 || c.after.Info("hasSpilledSGPRs") != "true" {
-		return
+	if scalarDwords > 0 && c.after.Info("hasSpilledSGPRs") == "true" {
+		c.checkRoomForLanes(scalarSpill, scalarDwords)
 	}
+}
+
+func (c *checker) spilledInInput(slot *object) bool {
+	return slot.rank < len(c.before.Stack) && c.before.object(c.before.Stack[slot.rank].ID).spilledBy != nil
+}
+
+// checkRoomForLanes checks that llc will find VGPRs to put the spilled SGPRs in.
+func (c *checker) checkRoomForLanes(spill *mir.Instr, dwords int) {
 	wave := c.after.Target.WaveSize
-	need, free := min((scalarDwords+wave-1)/wave, maxLaneVGPRs), 0
+	need := min((dwords+wave-1)/wave, maxLaneVGPRs)
+	free := 0
 	for u := range c.file.Usable.All {
 		if u.Bank() == isa.VGPR && !c.after.mentioned().named.Has(u) {
 			free++
 		}
 	}
 	if free < need {
-		c.fail(c.after.errorAt(scalarSpill, -1, "llc needs %d VGPR(s) that no instruction mentions for %d spilled SGPR(s), but the ceiling of %d leaves %d",
-			need, scalarDwords, c.file.Limits.Max[isa.VGPR], free))
+		c.failOperand(nil, spill, -1,
+			"llc needs %d VGPR(s) that no instruction mentions for %d spilled SGPR(s), but the ceiling of %d leaves %d",
+			need, dwords, c.file.Limits.Max[isa.VGPR], free)
 	}
-}
-
-func (c *checker) spilledInInput(slot *object) bool {
-	return slot.rank < len(c.before.Stack) && c.before.object(c.before.Stack[slot.rank].ID).spilledBy != nil
 }

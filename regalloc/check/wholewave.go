@@ -41,11 +41,11 @@ func (c *checker) wholeWaveSegments() (inside []bool) {
 		inside = make([]bool, len(c.segments))
 	}
 	for len(next) > 0 {
-		if s := pop(&next); !inside[s] {
-			if inside[s] = true; !ends(s, "EXIT_STRICT_") {
-				next = c.successors(next, s, false)
-			}
+		s := pop(&next)
+		if !inside[s] && !ends(s, "EXIT_STRICT_") {
+			next = c.successors(next, s, false)
 		}
+		inside[s] = true
 	}
 	return inside
 }
@@ -68,7 +68,7 @@ func (c *checker) checkWholeWave() {
 	}
 	w := wholeWave{checker: c, is: make([]bool, len(c.cells))}
 	for _, u := range listed {
-		w.is[u] = true
+		w.markPlace(c.after.placeOfReg(isa.Reg{Base: u, Width: 1}))
 	}
 	for s, seg := range c.segments {
 		for _, in := range seg.before {
@@ -87,7 +87,9 @@ func (c *checker) checkWholeWave() {
 	}
 	// From here on such a register is like a scalar one: other threads' code changes it.
 	for l, is := range w.is {
-		c.perThread[l] = c.perThread[l] && !is
+		if is {
+			c.traits[l] &^= perThread
+		}
 	}
 }
 
@@ -97,22 +99,27 @@ func (w *wholeWave) markResults(in *mir.Instr) {
 		if !o.IsReg() || !o.Is(mir.Def) || in.Op.Is(isa.Debug) {
 			continue
 		}
-		first, width := w.before.place(in, o)
 		if o.Kind == mir.Virtual {
-			first, width = w.before.lanes[o.VReg()], loc(w.before.Regs[o.VReg()].Class.Width)
-		}
-		for l := first; l < first+width && w.perThread[l]; l++ {
-			w.is[l] = true
+			w.markPlace(w.before.whole(o.VReg()))
+		} else {
+			w.markPlace(w.before.placeOf(in, o))
 		}
 	}
 }
 
-// vectorOperands calls visit for each dword that code really reads from or
+func (w *wholeWave) markPlace(p place) {
+	for l := p.first; l < p.end() && w.isPerThread(l); l++ {
+		w.is[l] = true
+	}
+}
+
+// vectorOperands calls visit for each loc that code really reads from or
 // writes to a vector register.
 func (w *wholeWave) vectorOperands(s *side, code []*mir.Instr, visit func(in *mir.Instr, operand int, l loc)) {
 	for _, in := range code {
 		r := w.roleOf(s, in)
-		if r == ignored || r == implicitDef || r == kill || r == laneSpill || isWholeWaveSpill(in) || w.carrierCopies[in] {
+		emitsNothing := r == ignored || r == implicitDef || r == kill
+		if emitsNothing || r == laneSpill || isWholeWaveSpill(in) || w.carrierCopies[in] {
 			continue
 		}
 		for i := range in.Ops {
@@ -120,8 +127,8 @@ func (w *wholeWave) vectorOperands(s *side, code []*mir.Instr, visit func(in *mi
 			if !o.IsReg() || o.Is(mir.Undef) && !o.Is(mir.Def) || o.Is(mir.Implicit) && r != anchor {
 				continue
 			}
-			first, width := s.place(in, o)
-			for l := first; l < first+width && w.perThread[l]; l++ {
+			p := s.placeOf(in, o)
+			for l := p.first; l < p.end() && w.isPerThread(l); l++ {
 				visit(in, i, l)
 			}
 		}
@@ -140,26 +147,32 @@ func (w *wholeWave) checkSegment(seg *segment, inside bool) {
 	allowed := 0
 	w.vectorOperands(&w.before, seg.before, func(in *mir.Instr, operand int, l loc) {
 		// A register that the input names is the same register in both versions.
-		if in.Ops[operand].Kind == mir.Physical && crosses(in, operand, l-w.before.units) || crosses(in, operand, l) {
+		isNamed := in.Ops[operand].Kind == mir.Physical
+		if isNamed && crosses(in, operand, l-w.before.registers) || crosses(in, operand, l) {
 			allowed++
 		}
 	})
 	w.vectorOperands(&w.after, seg.after, func(in *mir.Instr, operand int, l loc) {
-		u, writes := isa.Unit(l), in.Ops[operand].Is(mir.Def)
+		r, _ := w.after.registerAt(l)
+		writes := in.Ops[operand].Is(mir.Def)
+		fail := func(format string, args ...any) { w.failOperand(nil, in, operand, format, args...) }
+		sameOpcode := func(b *mir.Instr) bool { return b.Op == in.Op }
 		switch {
-		case writes && w.carriers.Has(u) && !w.before.mentioned().written.Has(u):
-			w.failOperand(nil, in, operand, "%s holds spilled SGPRs in its threads, and can hold nothing else", u)
-		case inside && in.Op.Is(isa.Spill) && !slices.ContainsFunc(seg.before, func(b *mir.Instr) bool { return b.Op == in.Op }):
-			w.failOperand(nil, in, operand, "this spill code is in a whole-wave region, where it also overwrites the inactive threads' values")
-		case writes && (inside || setsInactive(in)) && !w.is[l] && !w.is[w.before.units+l]:
-			w.failOperand(nil, in, operand, "whole-wave code writes %s in inactive threads too, so it must be a register of its own, listed under wwmReservedRegs", u)
+		case writes && w.carriers.Has(r.Base) && !w.before.mentioned().written.Has(r.Base):
+			fail("%s holds spilled SGPRs in its lanes, and can hold nothing else", r)
+		case inside && in.Op.Is(isa.Spill) && !slices.ContainsFunc(seg.before, sameOpcode):
+			fail("this spill code is in a whole-wave region, where it also overwrites the inactive threads' values")
+		case writes && (inside || setsInactive(in)) && !w.is[l] && !w.is[w.before.registers+l]:
+			fail("whole-wave code writes %s in inactive threads too, "+
+				"so it must be a register of its own, listed under wwmReservedRegs", r)
 		case !crosses(in, operand, l):
 		case allowed > 0:
 			allowed--
 		case writes:
-			w.failOperand(nil, in, operand, "%s is reserved for whole-wave values, but ordinary code writes it here", u)
+			fail("%s is reserved for whole-wave values, but ordinary code writes it here", r)
 		default:
-			w.failOperand(nil, in, operand, "whole-wave code reads more from ordinary registers such as %s than the input does; their inactive threads hold nothing", u)
+			fail("whole-wave code reads more from ordinary registers such as %s than the input does; "+
+				"their inactive threads hold nothing", r)
 		}
 	})
 }
