@@ -45,6 +45,9 @@ func (f *Func) parse(m *Module, opt Options) error {
 	}
 	h := &f.header
 	name := h.section("name")
+	if name != nil && name.value.Value == "" && m.IR != nil {
+		return diag.Errorf(f.posAt(name.start), "llc cannot resume a function without a name; name it, or use `mirra llc`")
+	}
 	if name == nil || name.value.Value == "" {
 		return diag.Errorf(f.posAt(f.start), "expected a machine function, with a \"name:\"")
 	}
@@ -57,6 +60,9 @@ func (f *Func) parse(m *Module, opt Options) error {
 	}
 	if s := h.section("machineFunctionInfo"); s != nil && s.value.Kind == yaml.MappingNode {
 		h.info = s.value
+	}
+	if err := f.checkInfoRegisters(); err != nil {
+		return err
 	}
 	if err := f.readStack(); err != nil {
 		return err
@@ -170,8 +176,8 @@ func (f *Func) decode(s *section) error {
 // They are most of it, and YAML is slow.
 var unreadInfo = []string{"explicitKernArgSize", "maxKernArgAlign", "ldsSize", "gdsSize", "dynLDSAlign", "noSignedZerosFPMath",
 	"memoryBound", "waveLimiter", "hasSpilledVGPRs", "numWaveDispatchSGPRs", "numWaveDispatchVGPRs", "bytesInStackArgArea",
-	"returnsVoid", "argumentInfo", "psInputAddr", "psInputEnable", "maxMemoryClusterDWords", "mode", "highBitsOf32BitAddress",
-	"occupancy", "hasInitWholeWave", "dynamicVGPRBlockSize", "scratchReservedForDynamicVGPRs", "numKernargPreloadSGPRs"}
+	"returnsVoid", "psInputAddr", "psInputEnable", "maxMemoryClusterDWords", "mode", "highBitsOf32BitAddress",
+	"occupancy", "hasInitWholeWave", "dynamicVGPRBlockSize", "scratchReservedForDynamicVGPRs"}
 
 // withoutUnreadInfo empties the lines of those keys, where they are laid out as
 // llc does it. Every other line keeps its number.
@@ -181,9 +187,10 @@ func withoutUnreadInfo(text string) string {
 	}
 	var kept strings.Builder
 	unread := false
+	mayBePadded := strings.Contains(text, paddedWorkGroupID)
 	for line := range strings.Lines(text) {
 		if key, _, ok := strings.Cut(line, ":"); ok && indentOf(line) == 2 {
-			unread = slices.Contains(unreadInfo, key[2:])
+			unread = slices.Contains(unreadInfo, key[2:]) || key[2:] == "argumentInfo" && !mayBePadded
 		}
 		if unread {
 			line = "\n"

@@ -62,12 +62,18 @@ func (f *Func) SetInfo(key, value string) {
 			return
 		}
 	}
-	first, separator := h.info.Content[0], ", "
-	if h.info.Style != yaml.FlowStyle {
+	f.addField(s, h.info, editKey, key+": "+value)
+}
+
+// addField puts "key: value" at the start of a mapping that is not empty.
+func (f *Func) addField(s *section, mapping *yaml.Node, editKey, text string) {
+	first := mapping.Content[0]
+	separator := ", "
+	if mapping.Style != yaml.FlowStyle {
 		separator = "\n" + strings.Repeat(" ", first.Column-1)
 	}
 	at := f.offsetOf(s, first)
-	h.edit(edit{span{at, at}, editKey, key + ": " + value + separator})
+	f.header.edit(edit{span{at, at}, editKey, text + separator})
 }
 
 // addInfo writes into a machineFunctionInfo that the input did not have.

@@ -10,9 +10,12 @@ import (
 )
 
 // Repair rewrites, in place, the lines that llc 22 cannot read back: its own
-// wave32 "implicit $vcc_lo", "!range <0x...>" and "mmra !N", and the inline-asm
-// words of later releases.
+// wave32 "implicit $vcc_lo", "!range <0x...>", "mmra !N" and convergence tokens,
+// and the inline-asm words of later releases.
 func (f *Func) Repair() {
+	if f.has(makesToken) {
+		f.dropTokens()
+	}
 	for _, b := range f.Blocks {
 		for i, in := range b.Instrs {
 			if in.Op == Comment {
@@ -24,6 +27,33 @@ func (f *Func) Repair() {
 				in = widenImplicitVCC(in)
 			}
 			b.Instrs[i] = dropUnreadableMetadata(in)
+		}
+	}
+}
+
+func makesToken(in *Instr) bool {
+	return strings.HasPrefix(in.Op.Name, "CONVERGENCECTRL_") && len(in.Ops) > 0 && in.Ops[0].Kind == Virtual
+}
+
+// dropTokens deletes the convergence tokens. They emit no code and no later pass
+// consults them, but llc rejects one that has been given a register.
+func (f *Func) dropTokens() {
+	tokens := map[VReg]bool{}
+	for _, b := range f.Blocks {
+		for _, in := range b.Instrs {
+			if makesToken(in) {
+				tokens[in.Ops[0].VReg()] = true
+			}
+		}
+		b.Instrs = slices.DeleteFunc(b.Instrs, makesToken)
+	}
+	for _, b := range f.Blocks {
+		for at, in := range b.Instrs {
+			for i, o := range slices.Backward(in.Ops) {
+				if o.Kind == Virtual && o.Is(Implicit) && tokens[o.VReg()] {
+					b.Instrs[at] = b.Instrs[at].Without(i)
+				}
+			}
 		}
 	}
 }
@@ -95,6 +125,21 @@ func (in *Instr) WithOpcode(op *isa.Opcode) *Instr {
 	lo := from + strings.Index(in.Text[from:], in.Op.Name)
 	c := in.splice(syntax.Span{Lo: int32(lo), Hi: int32(lo + len(in.Op.Name))}, op.Name)
 	c.Op = op
+	return c
+}
+
+// WithImm returns in, or a copy of it, with a new value for an immediate operand.
+func (in *Instr) WithImm(i int, value int64) *Instr {
+	if old, _ := in.Imm(i); old == value {
+		return in
+	}
+	return in.splice(in.Ops[i].span, strconv.FormatInt(value, 10))
+}
+
+// WithComment returns a copy of in with a comment at the end of its line.
+func (in *Instr) WithComment(text string) *Instr {
+	c := in.Clone()
+	c.Text += " ; " + text
 	return c
 }
 

@@ -9,6 +9,7 @@ package llvmir
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mirra-project/mirra/mir/diag"
@@ -146,6 +147,11 @@ func (f *Func) attr(key string) *Attr {
 		}
 	}
 	return nil
+}
+
+// Mentions reports whether the text of f's body holds s.
+func (f *Func) Mentions(s string) bool {
+	return strings.Contains(f.module.text[f.bodySpan.start:f.bodySpan.end], s)
 }
 
 // IsKernel reports whether f is a compute kernel. f may be nil.

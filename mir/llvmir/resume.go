@@ -48,7 +48,7 @@ func (m *Module) SkipCodegen(f *Func) {
 func (m *Module) Reorder(order []*Func) {
 	listed := make(map[*Func]bool, len(order))
 	for _, f := range order {
-		if f == nil || listed[f] || f.ref.end-f.ref.start > 1 && m.text[f.ref.start+1]-'0' < 10 {
+		if f == nil || listed[f] || f.isNumbered() {
 			return // numbered functions must stay in the order of their numbers
 		}
 		listed[f] = true

@@ -66,24 +66,7 @@ func Allocate(m *mir.Module, opt Options) ([]*trace.Function, error) {
 	if err = errors.Join(append(errs, err)...); err != nil {
 		return reports, err
 	}
-	repairIR(m)
-	return reports, nil
-}
-
-func repairIR(m *mir.Module) {
-	if m.IR == nil {
-		return
-	}
-	m.IR.RepairForResume()
-	compiled := make(map[string]bool, len(m.Funcs))
-	for _, f := range m.Funcs {
-		compiled[f.Name] = true
-	}
-	for _, f := range m.IR.Funcs {
-		if !f.Declaration && f.IsLocal() && !compiled[f.Name] {
-			m.IR.SkipCodegen(f)
-		}
-	}
+	return reports, m.RepairForResume()
 }
 
 // LowerHints is the pass amdgpu-sched-gpr: it replaces the hint pseudos of m by COPYs.
