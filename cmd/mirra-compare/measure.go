@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mirra-project/mirra/cmd/internal/driver"
 	"github.com/mirra-project/mirra/cmd/internal/files"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -63,7 +62,9 @@ func (c *comparison) measureCode(ctx context.Context, f *file) error {
 	if err := checkAllocated(allocated, f.target); err != nil {
 		return err
 	}
-	driver.Repair(input)
+	for _, f := range input.Funcs {
+		f.Repair()
+	}
 	readable := input.String()
 	if readable != text && c.speed {
 		if err := c.keepRepaired(f, readable); err != nil {

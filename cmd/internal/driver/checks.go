@@ -77,7 +77,6 @@ func (c *compiler) checkGraphics(ctx context.Context, ir *llvmir.Module) error {
 	if err != nil {
 		return err
 	}
-	m.IR.RepairForResume()
 	resumed, err := plain.llc(ctx, m.String(), c.stages.greedy, point{})
 	if err == nil && !slices.Equal(directives(direct), directives(resumed)) {
 		return detour{why.Notef(diag.Pos{}, "llc would change this module's register settings on the way through MIR; move the functions with hints to a module of their own")}

@@ -9,6 +9,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/mirra-project/mirra/cmd/internal/irhint"
@@ -50,28 +51,20 @@ type compiler struct {
 	source *mir.Module   // the input, if that is MIR
 	stages stages
 
-	locateAll bool
-	trackers  map[string]bool // the functions that ask for the AMDGPU trackers
-	defined   int             // how many functions there are
+	locateAll    bool
+	lowersFences bool               // llc will run to the end, so narrowed fences can be kept
+	fences       []string           // the table of those; see tableFences
+	trackers     map[string]bool    // the functions that ask for the AMDGPU trackers
+	defined      int                // how many functions there are
+	warnings     []*diag.Diagnostic // about the input
 }
-
-// A detour is a reason why a module cannot pass through mirra's allocator. It is
-// an error only for a module with hints.
-type detour struct{ *diag.Diagnostic }
 
 // Compile returns what llc would write.
 func Compile(ctx context.Context, in Input, opt Options) (string, error) {
 	c := &compiler{Options: opt, Input: in, given: in}
 	out, err := c.compile(ctx)
-	why, isDetour := errors.AsType[detour](err)
-	switch {
-	case !isDetour:
-		return out, err
-	case len(c.Hints) > 0:
-		return "", why.Diagnostic
-	}
-	if out, err = c.direct(ctx); err == nil {
-		c.Warn(diag.Warnf(why.Pos, "llc allocates this module, not mirra: %s", why.Text))
+	if why, ok := errors.AsType[detour](err); ok {
+		return c.fallBack(ctx, why)
 	}
 	return out, err
 }
@@ -81,21 +74,23 @@ func (c *compiler) compile(ctx context.Context) (string, error) {
 		return "", err
 	}
 	s := &c.stages
-	fastAllocator := c.unoptimized() && !c.IsMIR && len(c.Allocation.Budget.Max) == 0
-	if len(c.Hints) == 0 && (c.defined == 0 || fastAllocator || s.start.rank > s.greedy.rank || s.stop.rank <= s.greedy.rank) {
+	stopsEarly := s.stop.rank <= s.greedy.rank
+	usesFastAllocator := c.unoptimized() && !c.IsMIR && !c.hasCeiling()
+	hasNoAllocation := c.defined == 0 || usesFastAllocator || stopsEarly || s.start.rank > s.greedy.rank
+	switch {
+	case len(c.Hints) == 0 && hasNoAllocation:
 		return c.direct(ctx)
-	}
-	if s.stop.rank <= s.greedy.rank {
+	case stopsEarly:
+		c.Warn(c.warnings...)
 		pre, err := c.beforeAllocation(ctx, true)
-		if err != nil {
-			return "", err
-		}
-		return pre.text, nil
+		return pre.text, err
 	}
+	c.lowersFences = true
 	return c.allocateAndResume(ctx)
 }
 
 func (c *compiler) allocateAndResume(ctx context.Context) (string, error) {
+	// llc loads while its input is being made.
 	resume, err := c.Tools.Start(ctx, c.command(c.stages.greedy, c.stages.stop, false))
 	if err != nil {
 		return "", err
@@ -105,24 +100,45 @@ func (c *compiler) allocateAndResume(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, w := range best.warnings {
+	for _, w := range slices.Concat(best.unit.c.warnings, best.warnings) {
 		best.unit.relocate(w)
 		c.Warn(w)
 	}
 	if best.err != nil {
 		return "", best.unit.Relocate(best.err)
 	}
-	text, err := c.print(best.unit.Module, "allocated.mir")
+	out, err := best.unit.c.finish(ctx, best.unit.Module, resume)
+	if failure, ok := errors.AsType[*llvm.Failure](err); ok && len(c.Hints) == 0 && !c.IsMIR {
+		message, _, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
+		return "", detour{diag.Errorf(diag.Pos{File: c.Origin.Name}, "llc cannot resume from its MIR: %s", message)}
+	}
+	return out, err
+}
+
+// finish takes an allocated module through the rest of llc. resume waits for it at
+// llc's allocator.
+func (c *compiler) finish(ctx context.Context, m *mir.Module, resume *llvm.Process) (string, error) {
+	if err := c.lowerFences(ctx, m); err != nil {
+		return "", err
+	}
+	text, err := c.print(m, "allocated.mir")
 	if err != nil {
 		return "", err
 	}
-	out, messages, err := resume.Finish(text)
+	if err := c.checkLeftovers(ctx, m, text); err != nil {
+		return "", err
+	}
+	if c.prepareLateStop(m) {
+		return c.finishWithLateStop(ctx, m.String())
+	}
+	return c.collect(resume, text)
+}
+
+// collect gives a waiting run of llc its input, and passes its messages on.
+func (c *compiler) collect(llc *llvm.Process, input string) (string, error) {
+	out, messages, err := llc.Finish(input)
 	if err == nil {
 		c.Tools.Forward(messages)
-	}
-	if failure, ok := errors.AsType[*llvm.Failure](err); ok && len(c.Hints) == 0 && c.source == nil {
-		message, _, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
-		return "", detour{diag.Errorf(diag.Pos{File: c.Origin.Name}, "llc cannot resume from its MIR: %s", message)}
 	}
 	return out, err
 }
@@ -157,6 +173,9 @@ func (c *compiler) prepare(ctx context.Context) (*Unit, error) {
 	best, err := c.settle(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if c.Warn != nil {
+		c.Warn(best.unit.c.warnings...)
 	}
 	return best.unit.c.open(best.candidate)
 }

@@ -24,6 +24,10 @@ func (c *compiler) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if renamed := m.IR.WithPlainNames(); renamed != "" {
+		c.Text = renamed
+		return c.load(ctx)
+	}
 	if err := m.Check(); err != nil {
 		return err
 	}
@@ -38,7 +42,7 @@ func (c *compiler) load(ctx context.Context) error {
 		return err
 	}
 	if len(c.Hints) > 0 || c.locateAll {
-		c.Text = m.ForSelection()
+		c.Text = m.ForSelection(c.keepFusions(m)...)
 	} else {
 		c.Text = m.IR.String()
 	}
@@ -86,6 +90,11 @@ func (c *compiler) loadMIR(ctx context.Context) (err error) {
 	}
 	if len(c.Hints) > 0 && c.stages.start.rank > c.stages.greedy.rank {
 		return diag.Errorf(c.Hints[0].Pos, "a hint needs the allocator, which -start-%s skips", c.Start)
+	}
+	if c.stages.start.rank < c.stages.greedy.rank { // later, the allocator does it
+		if err := marked.RepairForResume(); err != nil {
+			return err
+		}
 	}
 	Repair(&marked)
 	c.Text = marked.String()

@@ -57,7 +57,7 @@ func (c *compiler) settle(ctx context.Context) (attempt, error) {
 	if err != nil {
 		return best, err
 	}
-	fenced := &compiler{Options: c.Options, Input: in, given: in}
+	fenced := &compiler{Options: c.Options, Input: in, given: in, lowersFences: c.lowersFences}
 	if err := fenced.load(ctx); err != nil {
 		return best, err
 	}

@@ -20,28 +20,41 @@ type point struct {
 
 // stages are the points at which llc starts and stops.
 type stages struct {
-	start, selected, ssa, scheduler, greedy, stop point
+	start     point // the user's
+	selected  point // instructions have been selected
+	ssa       point // the last of machine SSA
+	scheduler point
+	greedy    point // before llc's allocator
+	allocated point // after it
+	late      point // waits and hazards are done
+	stop      point // the user's
 }
 
 func (c *compiler) findStages(ctx context.Context) error {
 	s := &c.stages
 	*s = stages{
-		selected: point{"after=amdgpu-isel", 1}, ssa: point{"before=amdgpu-prepare-agpr-alloc", 2},
-		scheduler: point{"before=machine-scheduler", 3}, greedy: point{"before=greedy", 4},
-		start: point{flag: c.Start}, stop: point{c.Stop, math.MaxInt},
+		start:     point{c.Start, 0},
+		selected:  point{"after=amdgpu-isel", 1},
+		ssa:       point{"before=amdgpu-prepare-agpr-alloc", 2},
+		scheduler: point{"before=machine-scheduler", 3},
+		greedy:    point{"before=greedy", 4},
+		allocated: point{"after=virtregrewriter,2", 5},
+		late:      point{"after=post-RA-hazard-rec", 6},
+		stop:      point{c.Stop, math.MaxInt},
 	}
 	if c.Start == "" && c.Stop == "" {
 		return nil
 	}
 	// Only llc knows where the user's passes stand.
-	_, listing, err := c.Tools.Capture(ctx, llvm.Command{Tool: "llc", Args: append(c.args(true), "-debug-pass=Arguments", "-filetype=null", "-o", "-")})
+	all, err := c.startListing(ctx, point{}, point{})
 	if err != nil {
 		return err
 	}
-	_, listing, _ = strings.Cut(listing, "Pass Arguments:")
-	listing, _, _ = strings.Cut(listing, "\n")
-	passes := strings.Fields(strings.ReplaceAll(listing, " -", " "))
-	for _, p := range []*point{&s.start, &s.stop, &s.selected, &s.ssa, &s.scheduler, &s.greedy} {
+	passes, err := all.wait()
+	if err != nil {
+		return err
+	}
+	for _, p := range []*point{&s.start, &s.stop, &s.selected, &s.ssa, &s.scheduler, &s.greedy, &s.late} {
 		rank, found := rankOf(passes, p.flag)
 		switch {
 		case found:
@@ -122,12 +135,8 @@ func (c *compiler) command(from, to point, whole bool) llvm.Command {
 	if c.IsMIR || from != c.stages.start {
 		args = append(args, "-x", "mir")
 	}
-	if from.flag != "" {
-		args = append(args, "-start-"+from.flag)
-	}
-	if to.flag != "" {
-		args = append(args, "-stop-"+to.flag)
-	} else {
+	args = append(args, bounds(from, to)...)
+	if to.flag == "" {
 		args = append(args, "-filetype="+c.FileType)
 	}
 	return llvm.Command{Tool: "llc", Args: args, Origin: c.origin(false)}
@@ -139,46 +148,16 @@ func (c *compiler) llc(ctx context.Context, text string, from, to point) (string
 	first := from == s.start && text == c.Text
 	command := c.command(from, to, first && to == s.stop && len(c.Hints) == 0)
 	// Editing MIR's header moves its lines.
-	command.Stdin, command.Origin = text, c.origin(first && (!c.IsMIR || strings.Count(text, "\n") == strings.Count(c.Origin.Text, "\n")))
-	run := func(extra ...string) (string, error) {
-		command := command
-		command.Args = slices.Concat(command.Args, extra)
+	keepsLines := !c.IsMIR || strings.Count(text, "\n") == strings.Count(c.Origin.Text, "\n")
+	command.Stdin = text
+	command.Origin = c.origin(first && keepsLines)
+	if from.rank > s.scheduler.rank || to.rank <= s.scheduler.rank {
 		return c.Tools.Run(ctx, command)
 	}
-	if len(c.trackers) == 0 || from.rank > s.scheduler.rank || to.rank <= s.scheduler.rank {
-		return run()
+	if c.hasMixedTrackers() && to.flag == "" {
+		c.Warn(diag.Warnf(diag.Pos{File: c.Origin.Name},
+			"%q has no effect where llc compiles the module in one run; pass -%[1]s", trackersFlag))
+		return c.Tools.Run(ctx, command)
 	}
-	// llc has the trackers for all functions or for none.
-	if len(c.trackers) < c.defined && to.flag == "" {
-		c.Warn(diag.Warnf(diag.Pos{File: c.Origin.Name}, "%q has no effect where llc compiles the module in one run; pass -%[1]s", trackersFlag))
-		return run()
-	}
-	tracked, err := run("-" + trackersFlag + "=1")
-	if err != nil || len(c.trackers) == c.defined {
-		return tracked, err
-	}
-	plain, err := run()
-	if err != nil {
-		return "", err
-	}
-	return c.mix(plain, tracked)
-}
-
-// mix takes from the second of two MIR files the functions that ask for the trackers.
-func (c *compiler) mix(plain, tracked string) (string, error) {
-	m, err := c.parse(plain)
-	if err != nil {
-		return "", err
-	}
-	const separator = "\n---\nname:"
-	docs, others := strings.Split(plain, separator), strings.Split(tracked, separator)
-	if len(docs) != len(m.Funcs)+1 || len(docs) != len(others) {
-		return "", &diag.Internal{Pass: "trackers", Cause: fmt.Errorf("llc printed %d functions, then %d", len(docs)-1, len(others)-1)}
-	}
-	for i, f := range m.Funcs {
-		if c.trackers[f.Name] {
-			docs[i+1] = others[i+1]
-		}
-	}
-	return strings.Join(docs, separator), nil
+	return c.runScheduler(ctx, command)
 }

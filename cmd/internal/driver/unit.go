@@ -31,7 +31,6 @@ func (c *compiler) open(pre candidate) (u *Unit, err error) {
 	u = &Unit{c: c, native: c.IsMIR && c.stages.start.rank >= c.stages.greedy.rank, hints: map[int32]diag.Pos{}}
 	if u.native {
 		if u.Module, err = mir.Parse(c.Origin, c.targetOptions()); err == nil {
-			keepOrder(u.Module)
 			err = c.applyAttributes(u.Module.IR)
 		}
 	} else {
@@ -51,7 +50,8 @@ func (c *compiler) open(pre candidate) (u *Unit, err error) {
 		}
 	}
 	u.Options = c.Allocation
-	u.Options.Locate, u.Options.SkipUnsupported = u.locate, true
+	u.Options.Locate = u.locate
+	u.Options.SkipUnsupported = !c.hasCeiling() // llc would not keep it
 	u.Options.Reschedule = u.Options.Reschedule || pre.reschedule
 	if c.BeforeAllocation != nil {
 		err = c.BeforeAllocation(u.Module, &u.Options)
@@ -68,7 +68,7 @@ func (u *Unit) locate(f *mir.Func, in *mir.Instr) diag.Pos {
 	case u.native:
 		return f.PosOf(in)
 	case in == nil || in.Line == 0:
-		return u.ofFunc(f.Name)
+		return u.c.ofFunc(f.Name)
 	}
 	return u.ofLine(f, in.Line)
 }
@@ -80,7 +80,7 @@ func (u *Unit) ofLine(f *mir.Func, line int32) diag.Pos {
 		return pos
 	}
 	if u.c.lines == nil {
-		return u.ofFunc(f.Name)
+		return u.c.ofFunc(f.Name)
 	}
 	u.index.Do(u.indexLines)
 	next, _ := slices.BinarySearchFunc(u.lines, line, func(in *mir.Instr, line int32) int { return int(in.Line - line) })
@@ -90,7 +90,7 @@ func (u *Unit) ofLine(f *mir.Func, line int32) diag.Pos {
 			return pos
 		}
 	}
-	return u.ofFunc(f.Name)
+	return u.c.ofFunc(f.Name)
 }
 
 func (u *Unit) indexLines() {
@@ -114,14 +114,14 @@ func (u *Unit) funcAt(line int) *mir.Func {
 	return u.funcs[after-1]
 }
 
-func (u *Unit) ofFunc(name string) diag.Pos {
-	if u.c.lines != nil {
-		return u.c.lines.OfFunc(name)
+func (c *compiler) ofFunc(name string) diag.Pos {
+	if c.lines != nil {
+		return c.lines.OfFunc(name)
 	}
-	if i := slices.IndexFunc(u.c.source.Funcs, func(f *mir.Func) bool { return f.Name == name }); i >= 0 {
-		return u.c.source.Funcs[i].Pos()
+	if i := slices.IndexFunc(c.source.Funcs, func(f *mir.Func) bool { return f.Name == name }); i >= 0 {
+		return c.source.Funcs[i].Pos()
 	}
-	return diag.Pos{File: u.c.Origin.Name}
+	return diag.Pos{File: c.Origin.Name}
 }
 
 // Relocate moves to the user's file any position in err that is still in the MIR.
@@ -142,7 +142,7 @@ func (u *Unit) relocate(d *diag.Diagnostic) {
 		case f == nil:
 			d.Pos = diag.Pos{File: u.c.Origin.Name}
 		case len(f.Blocks) == 0 || d.Pos.Line < f.Blocks[0].Line:
-			d.Pos = u.ofFunc(f.Name)
+			d.Pos = u.c.ofFunc(f.Name)
 		default:
 			d.Pos = u.ofLine(f, int32(d.Pos.Line))
 		}

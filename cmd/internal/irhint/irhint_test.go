@@ -126,7 +126,7 @@ func FuzzFind(f *testing.F) {
 	f.Add(function("%h = call <3 x i8> @llvm.amdgcn.sched.sgpr.v3i8(<3 x i8> undef, i32 1, i32 1), !dbg !DILocation(line: 1, scope: !1)") + "!1 = !DISubprogram(file: !1, filename: \"a\")")
 	f.Add(function("%h = call i8 @_Z27__builtin_amdgcn_sched_vgprcii(i8 signext 1, i8 -56, i1 true)") + "declare i8 @_Z27__builtin_amdgcn_sched_vgprcii(i8, i8, i1)")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, respell := range []func(*Module) string{(*Module).ForSelection, (*Module).ForProbe, (*Module).ForOptimizer, (*Module).WithIntrinsics,
+		for _, respell := range []func(*Module) string{func(m *Module) string { return m.ForSelection() }, (*Module).ForProbe, (*Module).ForOptimizer, (*Module).WithIntrinsics,
 			func(m *Module) string { return m.Fenced(func(Hint) bool { return true }, 0) }} {
 			m, err := read(text)
 			if err != nil {

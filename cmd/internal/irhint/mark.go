@@ -34,11 +34,13 @@ func (m *Module) HasTuples() bool {
 }
 
 // ForSelection returns the IR for llc, after Check. It also gives every
-// instruction a debug location, if the IR has none.
-func (m *Module) ForSelection() string {
+// instruction a debug location, if the IR has none. The hints of the dropped rows
+// leave only their values.
+func (m *Module) ForSelection(dropped ...int) string {
 	idle, next := m.idleTwins(), 0
 	for _, f := range m.IR.Funcs {
 		scope := m.lines.addScope(f)
+		hasTokens := next < len(m.calls) && m.calls[next].fn == f && f.Mentions(convergencePrefix)
 		for in := range f.Instrs() {
 			debug := in.Debug
 			if scope != "" {
@@ -46,10 +48,12 @@ func (m *Module) ForSelection() string {
 			}
 			switch {
 			case next < len(m.calls) && m.calls[next].Start == in.Start:
-				if c := m.calls[next]; idle[f] {
+				c := m.calls[next]
+				_, isDropped := slices.BinarySearch(dropped, next)
+				if idle[f] || isDropped {
 					m.replace(c, debug, identity(c))
 				} else {
-					m.replace(c, debug, m.marker(next)...)
+					m.replace(c, debug, m.marker(next, hasTokens)...)
 				}
 				next++
 			case scope != "":
@@ -84,8 +88,12 @@ func identity(c call) string {
 	return fmt.Sprintf("bitcast %s %s to %[1]s", c.args[0].Type, c.args[0].Value)
 }
 
+// convergencePrefix starts the names of the intrinsics that make convergence tokens.
+// If a function has one, each of its convergent calls must take one.
+const convergencePrefix = "@llvm.experimental.convergence."
+
 // marker returns the instructions that carry a hint through selection.
-func (m *Module) marker(row int) []string {
+func (m *Module) marker(row int, withToken bool) []string {
 	arg := m.calls[row].args[0]
 	t, _ := parseType(arg.Type)
 	steps, carried := t.toDwords(arg.Type)
@@ -104,7 +112,13 @@ func (m *Module) marker(row int) []string {
 	if m.Hints[row].Bank == isa.SGPR {
 		// The value is uniform, but may have been computed in a VGPR.
 		kind, _ := parseType(carried)
-		add(fmt.Sprintf("call %s @llvm.amdgcn.readfirstlane.%s(%[1]s %%s)", carried, kind.suffix))
+		bundle := ""
+		if withToken {
+			token := fmt.Sprintf("%%mirra.token.%d", row)
+			instrs = append(instrs, token+" = call token "+convergencePrefix+"anchor()")
+			bundle = ` [ "convergencectrl"(token ` + token + `) ]`
+		}
+		add(fmt.Sprintf("call %s @llvm.amdgcn.readfirstlane.%s(%[1]s %%s)", carried, kind.suffix) + bundle)
 		constraint = "=s,0"
 	}
 	number := row
@@ -113,7 +127,12 @@ func (m *Module) marker(row int) []string {
 	}
 	// Being convergent keeps it in its block. Hoisted from a loop, it would hold
 	// its register all through the loop.
-	add(fmt.Sprintf(`call %s asm "%s%d", "%s"(%[1]s %%s) convergent nounwind willreturn memory(none)`, carried, MarkerPrefix, number, constraint))
+	asm := fmt.Sprintf(`call %s asm "%s%d", "%s"(%[1]s %%s)`, carried, MarkerPrefix, number, constraint)
+	if withToken { // llc drops the token of inline assembly, so a pretended write must do
+		add(asm + " nounwind willreturn memory(inaccessiblemem: readwrite)")
+	} else {
+		add(asm + " convergent nounwind willreturn memory(none)")
+	}
 	for _, step := range slices.Backward(steps) {
 		add(step.back)
 	}

@@ -85,7 +85,9 @@ func (t valueType) toDwords(from string) (steps []conversion, carried string) {
 		}
 	}
 	if t.pointer {
-		if t.lanes == 0 { // stays a pointer, which keeps its address space known
+		// It stays a pointer, which keeps its address space known. llc cannot pass a
+		// buffer resource to inline assembly.
+		if t.lanes == 0 && t.bits <= 64 {
 			return nil, from
 		}
 		cast("ptrtoint", "inttoptr", integers(t.lanes, t.bits))

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mirra-project/mirra/mir/diag"
 )
@@ -67,6 +68,10 @@ type Process struct {
 	stdout, stderr strings.Builder
 }
 
+// orphanDelay is how long to wait for a program's output to close after it has ended.
+// A child that it left behind may hold that open for ever.
+const orphanDelay = 2 * time.Second
+
 var defaultEnv = []string{
 	// Symbolizing the stack of a crash takes seconds, and the stack is not shown.
 	"LLVM_DISABLE_SYMBOLIZATION=1",
@@ -90,6 +95,7 @@ func (t *Tools) Start(ctx context.Context, c Command) (*Process, error) {
 func (t *Tools) spawn(ctx context.Context, path string, c Command, extra ...*os.File) (_ *Process, err error) {
 	p := &Process{command: c, cmd: exec.CommandContext(ctx, path, c.Args...)}
 	p.cmd.ExtraFiles = extra
+	p.cmd.WaitDelay = orphanDelay
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.Dir, &p.stdout, &p.stderr
 	p.cmd.Env = slices.Concat(defaultEnv, os.Environ(), c.Env) // the last value of a name counts
 	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
@@ -112,6 +118,7 @@ func (p *Process) Finish(input string) (stdout, stderr string, err error) {
 // Close ends the program, unless it has finished.
 func (p *Process) Close() {
 	if p.cmd.ProcessState == nil {
+		_ = p.stdin.Close() // behind a wrapper script, the real program outlives the kill
 		_ = p.cmd.Process.Kill()
 		_ = p.cmd.Wait()
 	}

@@ -16,8 +16,26 @@ import (
 // use must be settled first: a hint beyond them moves nothing.
 func Steer(m *mir.Module, table []irhint.Hint) {
 	for _, f := range m.Funcs {
+		dropKills(f)
 		if hasMarkers(f) {
 			steer(f, table)
+		}
+	}
+}
+
+// dropKills clears the kill flags of virtual registers. llc's passes on SSA leave some
+// stale, which it overlooks in one run and refuses on reading. It works them out again.
+func dropKills(f *mir.Func) {
+	for _, b := range f.Blocks {
+		for at, in := range b.Instrs {
+			for i, o := range in.Ops {
+				if o.Kind != mir.Virtual || !o.Is(mir.Killed) {
+					continue
+				}
+				o.Flags &^= mir.Killed
+				b.Instrs[at] = b.Instrs[at].Clone()
+				b.Instrs[at].SetReg(i, o)
+			}
 		}
 	}
 }
@@ -73,90 +91,74 @@ func (w *rewrite) rename() {
 	}
 }
 
+// instr appends to out what takes the place of old.
 func (w *rewrite) instr(out []*mir.Instr, b *mir.Block, old *mir.Instr, atEnd [][]*mir.Instr) []*mir.Instr {
 	in := old.Clone()
-	if op := w.opcodes[old]; op != nil && op != old.Op {
+	op := w.opcodes[old]
+	if op != nil && op != old.Op {
 		in = old.WithOpcode(op)
 	}
-	row, isMarker := asmMarker(old)
-	shared := false
-	var after []*mir.Instr
+	var changed []int // the operands that may no longer suit the instruction
 	for i, o := range old.Ops {
-		at := siteOf(old, i, b.Index)
-		bank, fresh := w.constants[at]
-		if isMarker && i == asmSource {
-			if !fresh && w.constant(&o) != nil {
-				bank, fresh = w.Regs[old.Ops[asmResult].VReg()].Class.Banks.First(), true
-			}
-			shared = !fresh && w.isShared(at, w.readers)
-		}
 		if o.Kind != mir.Virtual {
 			continue
 		}
+		at := siteOf(old, i, b.Index)
 		before := &out
 		if old.Op.Name == "PHI" {
 			before = &atEnd[at.block]
 		}
-		r, changed := w.renamed[o.VReg()]
+		bank, isFresh := w.freshConstant(at)
+		r, isRenamed := w.renamed[o.VReg()]
 		switch {
-		case fresh:
-			r, changed = w.buildConstant(before, old, w.constant(&o), bank), true
-			o.Sub = isa.SubReg{}
-		case !changed:
-			r = o.VReg()
-		}
-		if !changed && in.Op == old.Op {
+		case isFresh:
+			in.SetReg(i, mir.VirtualOperand(w.buildConstant(before, old, w.constant(&o), bank), isa.SubReg{}, o.Flags))
+		case isRenamed:
+			in.SetReg(i, mir.VirtualOperand(r, o.Sub, o.Flags))
+		case in.Op == old.Op:
 			continue
 		}
-		o = mir.VirtualOperand(r, o.Sub, o.Flags)
-		if class := w.narrowing(at, r); class != nil {
-			narrow := mir.VirtualOperand(w.NewReg(class), isa.SubReg{}, 0)
-			if o.Is(mir.Def) {
-				after = append(after, w.bridge(old, mir.VirtualOperand(r, o.Sub, 0), narrow))
-			} else {
-				*before = append(*before, w.bridge(old, narrow, reading(o)))
-			}
-			narrow.Flags = o.Flags &^ mir.Dead
-			o = narrow
+		changed = append(changed, i)
+	}
+	if row, isMarker := asmMarker(old); isMarker {
+		return append(out, w.marker(site{old, asmSource, b.Index}, in, row)...)
+	}
+	steered := slices.Clone(in.Ops)
+	var after []*mir.Instr
+	for _, i := range changed {
+		switch {
+		case in.Ops[i].VReg() != steered[i].VReg(): // it shares an earlier operand's bridge
+		case in.Ops[i].Is(mir.Def):
+			after = append(after, w.bridgeResult(old, in, i)...)
+		default:
+			out = append(out, w.bridgeSource(old, in, i)...)
 		}
-		in.SetReg(i, o)
 	}
-	switch {
-	case !isMarker:
-		return append(append(out, in), after...)
-	case shared || row == noHint:
-		return append(out, buildAsmMarker(w.Func, old, row, in.Ops[asmResult], reading(in.Ops[asmSource])))
+	return append(append(out, in), after...)
+}
+
+// freshConstant reports whether a use gets a constant of its own, and in which bank.
+func (w *rewrite) freshConstant(use site) (isa.Bank, bool) {
+	if bank, ok := w.constants[use]; ok {
+		return bank, true
 	}
+	_, isMarker := asmMarker(use.in)
+	if !isMarker || use.op != asmSource || w.constant(use.operand()) == nil {
+		return 0, false
+	}
+	return w.Regs[use.in.Ops[asmResult].VReg()].Class.Banks.First(), true
+}
+
+// marker chooses the form of a marker, whose new operands are those of in.
+func (w *rewrite) marker(source site, in *mir.Instr, row int) []*mir.Instr {
 	result := in.Ops[asmResult]
+	value := reading(in.Ops[asmSource])
+	_, isFresh := w.freshConstant(source)
+	if row == noHint || !isFresh && w.isShared(source, w.readers) {
+		return []*mir.Instr{buildAsmMarker(w.Func, source.in, row, result, value)}
+	}
 	result.Flags &^= mir.Dead
-	return append(out, w.BuildCopy(old, result, reading(in.Ops[asmSource])), buildUseMarker(w.Func, old, row, in.Ops[asmResult]))
-}
-
-// narrowing returns the class of a register that must stand between r and an
-// operand that does not accept it, or nil.
-func (w *rewrite) narrowing(at site, r mir.VReg) *isa.Class {
-	want, have := w.demand(at), w.Regs[r].Class
-	if want == nil || !w.isVector(r) {
-		return nil
-	}
-	_, width := w.Lanes(at.operand())
-	switch bank := (want.Banks & isa.Vector); {
-	case have.Banks&^want.Banks != 0 && bank != 0:
-		return w.Target.ClassFor(bank.First(), width)
-	case strings.Contains(want.Name, "_lo256"):
-		name := w.Target.ClassFor(isa.VGPR, width).Name
-		return isa.LookupClass(strings.TrimSuffix(name, "_align2") + "_lo256" + name[len(strings.TrimSuffix(name, "_align2")):])
-	}
-	return nil
-}
-
-// bridge copies between classes. llc would merge a plain copy to a low VGPR, and
-// so keep the hinted value low too.
-func (w *rewrite) bridge(origin *mir.Instr, dst, src mir.Operand) *mir.Instr {
-	if w.high && w.Target.Regs[isa.VGPR] > lowVGPRs {
-		return buildAsmMarker(w.Func, origin, noHint, dst, src)
-	}
-	return w.BuildCopy(origin, dst, src)
+	return []*mir.Instr{w.BuildCopy(source.in, result, value), buildUseMarker(w.Func, source.in, row, result)}
 }
 
 // buildConstant makes a constant again, for one use. llc shares one among all
@@ -183,8 +185,8 @@ func (w *rewrite) buildConstant(out *[]*mir.Instr, origin *mir.Instr, dwords []i
 		join.SetReg(1+2*i, piece)
 		*out = append(*out, in)
 	}
-	whole := w.NewReg(w.Target.ClassFor(bank, len(dwords)))
-	join.SetReg(0, mir.VirtualOperand(whole, isa.SubReg{}, 0))
+	tuple := w.NewReg(w.Target.ClassFor(bank, len(dwords)))
+	join.SetReg(0, whole(tuple))
 	*out = append(*out, join)
-	return whole
+	return tuple
 }
