@@ -34,6 +34,7 @@ type useKind uint8
 const (
 	operand    useKind = iota
 	implied            // a register that the instruction reads without naming it
+	clobbered          // a source under an early-clobber result, which must be undefined
 	killed             // an operand of BEFORE's KILL
 	hintPlaced         // before is a strict hint, and after the next anchor
 	hintKept           // the same, later in the value's life

@@ -107,6 +107,11 @@ func (c *checker) maker(v value) *mir.Instr {
 // explain words a fault.
 func (c *checker) explain(f *fault) *diag.Diagnostic {
 	u := c.uses[f.use]
+	if u.kind == clobbered {
+		register, _ := c.after.registerAt(u.holder)
+		result := u.after.Ops[operandIn(u.after, register, mir.Def)].Phys
+		return c.describeOverlap(u.before, u.after, int(u.operand), result)
+	}
 	var why detail
 	if u.detail != nil {
 		why = *u.detail

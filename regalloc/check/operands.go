@@ -3,6 +3,7 @@ package check
 import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/diag"
 )
 
 // The functions here take an instruction of AFTER, a, and the one of BEFORE that
@@ -131,10 +132,28 @@ func (c *checker) checkShared(b, a *mir.Instr, def, i int) {
 	switch {
 	case o.Is(mir.Def):
 		c.failOperand(b, a, i, "the results %s and %s overlap", nameOf(result), nameOf(o.Phys))
-	case readsNothing(a, i), tied && tiedTo == def:
-	case isEarlyClobber(b, a, def):
-		c.failOperand(b, a, i, "the source %s overlaps the early-clobber result %s", nameOf(o.Phys), nameOf(result))
+	case readsNothing(a, i), tied && tiedTo == def, !isEarlyClobber(b, a, def):
+	case b == nil:
+		c.fail(c.describeOverlap(b, a, i, result))
+	default:
+		c.requireUndefined(b, a, i, c.after.placeOfReg(result))
 	}
+}
+
+// requireUndefined demands that a source holds nothing where an early-clobber result overwrites it.
+func (c *checker) requireUndefined(b, a *mir.Instr, i int, result place) {
+	was, is := c.before.placeOf(b, &b.Ops[i]), c.after.placeOfReg(a.Ops[i].Phys)
+	for part := range was.parts {
+		if result.has(is.first + part) {
+			why := use{kind: clobbered, before: b, after: a, operand: int32(i), holder: is.first + part}
+			c.require(c.read(was.first+part), junk, why)
+		}
+	}
+}
+
+func (c *checker) describeOverlap(b, a *mir.Instr, source int, result isa.Reg) *diag.Diagnostic {
+	const format = "the source %s overlaps the early-clobber result %s"
+	return c.withInput(c.after.errorAt(a, source, format, nameOf(a.Ops[source].Phys), nameOf(result)), b, source)
 }
 
 func (c *checker) checkCopy(b, a *mir.Instr) {

@@ -66,6 +66,18 @@ func TestTiesAndEarlyClobbers(t *testing.T) {
 	early.rejects(t, "the results s8 and s8 overlap", "$sgpr9", "$sgpr8")
 }
 
+func TestAnEarlyClobberMayOverlapWhatIsUndefined(t *testing.T) {
+	a := allocation{"gfx1100", `
+	bb.0:
+	undef %0.sub0:vreg_64 = COPY $vgpr0 |
+	bb.1:
+	%1:vreg_64, $sgpr_null = V_MAD_U64_U32_gfx11_e64 3, 5, %0, 0 | $vgpr1_vgpr2, $sgpr_null = V_MAD_U64_U32_gfx11_e64 3, 5, $vgpr0_vgpr1, 0
+`}
+	a.accepts(t)
+	a.rejects(t, "the source v[0:1] overlaps the early-clobber result v[1:2]",
+		"undef %0.sub0:vreg_64 = COPY $vgpr0", "%0:vreg_64 = COPY $vgpr0_vgpr1")
+}
+
 func TestMatrixInstructionsMayChangeForm(t *testing.T) {
 	a := allocation{text: `
 	bb.0:

@@ -105,8 +105,7 @@ func (c *checker) equateTerms(cl claim, use int32) {
 	case b.operation != a.operation || b.offset != a.offset:
 		c.refute(fault{claim: cl, use: use})
 	case losesAddress(b.in, a.in):
-		c.failOperand(b.in, a.in, loadAddress, "the source %s overlaps the early-clobber result %s",
-			a.in.Ops[loadAddress].Phys, a.in.Ops[0].Phys)
+		c.fail(c.describeOverlap(b.in, a.in, loadAddress, a.in.Ops[0].Phys))
 	case c.isNew(cl):
 		if b.in.Op == a.in.Op {
 			c.checkRelated(b.in, a.in)
