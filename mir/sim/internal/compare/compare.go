@@ -1,0 +1,133 @@
+// Package compare finds where two runs part.
+//
+// Two compilers may order and merge stores as they like, so what counts is the
+// memory that a run leaves. If a byte differs, the reference runs again under other
+// noise to see whether the byte is defined at all. If it is, both run once more,
+// to see which instruction stored it.
+package compare
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/mir/sim/internal/machine"
+	"github.com/mirra-project/mirra/mir/sim/internal/memory"
+)
+
+// fruitlessProbes is how many runs in a row must leave a byte as it is, for it to count as defined.
+const fruitlessProbes = 16
+
+// maxDifferences bounds the bytes that are followed up at once.
+const maxDifferences = 1 << 22
+
+// A Verdict is the result of a comparison.
+type Verdict struct {
+	Difference        *diag.Diagnostic // nil if the runs agree
+	Stored, Undefined int              // bytes
+}
+
+// A place is a byte of one of a run's spaces.
+type place struct {
+	space   int
+	address uint64
+}
+
+type run struct {
+	machine.Config
+	*machine.Outcome
+}
+
+// Runs compares two runs. An error is that of the reference.
+func Runs(ctx context.Context, reference, other machine.Config) (Verdict, error) {
+	var v Verdict
+	a, b := run{Config: reference}, run{Config: other}
+	var err error
+	if a.Outcome, err = machine.Run(ctx, a.Config); err != nil {
+		return v, err
+	}
+	b.Outcome, err = machine.Run(ctx, b.Config)
+	if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
+		v.Difference = d.Notef(a.Func.Pos(), "this version runs to its end")
+		return v, nil
+	} else if err != nil {
+		return v, err
+	}
+	a.Trace, b.Trace = nil, nil
+	v.Stored = a.Stored
+
+	differing := differences(a.Outcome, b.Outcome)
+	if len(differing) == 0 {
+		return v, nil
+	}
+	undefined := undefinedAmong(ctx, a, differing)
+	// Where registers have been allocated, reading one that nothing wrote may be the very fault.
+	if len(undefined) > 0 && !hasVirtualRegisters(a.Module) {
+		undefined = undefinedAmong(ctx, b, undefined)
+	}
+	maps.DeleteFunc(differing, func(p place, _ bool) bool { return undefined[p] })
+	v.Undefined = len(undefined)
+	if len(differing) > 0 {
+		v.Difference, err = describe(ctx, a, b, differing)
+	}
+	return v, errors.Join(err, ctx.Err())
+}
+
+func hasVirtualRegisters(m *mir.Module) bool {
+	for _, f := range m.Funcs {
+		for _, b := range f.Blocks {
+			for _, in := range b.Instrs {
+				if slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Virtual }) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func differences(a, b *machine.Outcome) map[place]bool {
+	differing := map[place]bool{}
+	for space := range min(len(a.Spaces), len(b.Spaces)) {
+		for _, start := range slices.Concat(a.Spaces[space].Written(), b.Spaces[space].Written()) {
+			ofA, ofB := a.Spaces[space].Page(start), b.Spaces[space].Page(start)
+			if bytes.Equal(ofA, ofB) || len(differing) >= maxDifferences {
+				continue
+			}
+			for i := range ofA {
+				if ofA[i] != ofB[i] {
+					differing[place{space, start + uint64(i)}] = true
+				}
+			}
+		}
+	}
+	return differing
+}
+
+func byteAt(o *machine.Outcome, p place) byte {
+	return o.Spaces[p.space].Page(p.address - p.address%memory.PageSize)[p.address%memory.PageSize]
+}
+
+// undefinedAmong returns the places whose byte changes with the noise.
+func undefinedAmong(ctx context.Context, r run, places map[place]bool) map[place]bool {
+	undefined := map[place]bool{}
+	config := r.Config
+	for fruitless := 0; fruitless < fruitlessProbes && len(undefined) < len(places); fruitless++ {
+		config.Noise++
+		probe, err := machine.Run(ctx, config)
+		if err != nil { // noise led it astray, which says nothing about any one byte
+			continue
+		}
+		for p := range places {
+			if !undefined[p] && byteAt(probe, p) != byteAt(r.Outcome, p) {
+				undefined[p] = true
+				fruitless = -1
+			}
+		}
+	}
+	return undefined
+}
