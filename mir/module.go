@@ -16,7 +16,7 @@ import (
 // Limits on input, far above real use.
 const (
 	MaxFileBytes = 1 << 30
-	MaxLineBytes = 1 << 20
+	MaxLineBytes = 1 << 22   // llc prints a call's own register mask in 1.3 MB
 	MaxBodyLines = 1 << 22   // of one function
 	MaxYAMLBytes = 1 << 24   // under one key that goes through the YAML parser
 	MaxNumber    = 1<<31 - 1 // of a register or block

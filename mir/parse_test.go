@@ -129,7 +129,7 @@ func TestLimits(t *testing.T) {
 		"3:5: error: a stack object needs an id from 0 to 1073741823":  "name: f\nstack:\n  - { id: 2147483647, size: 4 }\n",
 		`2:1: error: the YAML under "stack" is larger than the limit`:  "name: f\nstack: [" + strings.Repeat("1,", mir.MaxYAMLBytes/2) + "]\n",
 		"4:8: error: expected a block number from 0 to 2147483647":     oneLine("bb.4000000000:"),
-		"4:1: error: the line is longer than the limit of 1048576":     oneLine("S_NOP " + strings.Repeat("0", mir.MaxLineBytes)),
+		"4:1: error: the line is longer than the limit of 4194304":     oneLine("S_NOP " + strings.Repeat("0", mir.MaxLineBytes)),
 		"1:7: error: the function is longer than the limit of 4194304": oneLine(strings.Repeat("\n", mir.MaxBodyLines) + "    S_NOP 0"),
 		"2:1: error: bad YAML under \"stack\": exceeded max depth":     "name: f\nstack: " + strings.Repeat("[", 20000),
 	} {

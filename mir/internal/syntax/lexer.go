@@ -205,6 +205,10 @@ func lexPunctuation(line string, i int) (Kind, int) {
 		return Open, i + 1
 	case '@', '&':
 		return Symbol, lexName(line, i+1)
+	case '.': // the operand of S_DELAY_ALU, as llc prints it
+		if strings.HasPrefix(line[i:], ".id0_") {
+			return Symbol, skip(line, i, inName)
+		}
 	case '!':
 		return Metadata, lexMetadata(line, i)
 	case '<':
