@@ -45,6 +45,7 @@ type Launch struct {
 	// Isolated runs a function that was cut out of its program, or generated at
 	// random. Every address can be read, a callee that has no code gives made-up
 	// results, and Compare counts all that is passed to one or to inline assembly.
+	// A wave stops after 100 turns of its loops.
 	Isolated bool
 	// MaxSteps ends an endless loop. An ordinary instruction is one step.
 	MaxSteps int64

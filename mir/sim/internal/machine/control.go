@@ -29,7 +29,7 @@ func (d *decoder) control() action {
 		target := d.blockStart(0)
 		return func(w *wave) {
 			if taken(w) {
-				w.next = target
+				w.jump(target)
 			}
 		}
 	}
@@ -54,6 +54,20 @@ func (d *decoder) control() action {
 		return copyAction(d.operand(0), d.constant(uint64(d.load(d.Func).info.LDSSize)))
 	}
 	return d.hardwareRegister()
+}
+
+// isolatedTurns is how often an isolated function may go round its loops. Random
+// code often loops for ever, and two versions can be compared up to the same turn.
+const isolatedTurns = 100
+
+func (w *wave) jump(target int) {
+	if w.Isolated && target < w.next {
+		w.loopTurns++
+		if w.loopTurns > isolatedTurns {
+			w.state = ended
+		}
+	}
+	w.next = target
 }
 
 func branchCondition(name string) func(*wave) bool {

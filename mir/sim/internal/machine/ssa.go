@@ -164,7 +164,7 @@ func (d *decoder) structuredControl() action {
 		return func(w *wave) {
 			w.setExec(w.exec() &^ w.mask(left))
 			if w.exec() != 0 {
-				w.next = head
+				w.jump(head)
 			}
 		}
 	case "SI_END_CF":

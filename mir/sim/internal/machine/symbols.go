@@ -76,7 +76,7 @@ func (m *machine) reserve(size int) uint64 {
 }
 
 func (m *machine) placeVariable(v llvmir.Variable) {
-	const widestLoad = 64 // llc may read on to the end of an aligned block
+	const widestLoad = 64                 // llc may read on to the end of an aligned block
 	if v.Size == 0 && v.Contents == nil { // an array that another module defines
 		v.Size = 1 << 24
 	}

@@ -51,6 +51,7 @@ type wave struct {
 	indexMode        uint32 // which operands S_SET_GPR_IDX_ON offsets by M0
 	outerExec        uint64 // exec outside a whole-wave instruction that llc has not lowered
 	shownBytes       uint64
+	loopTurns        int
 	scrambles        uint64
 
 	bytes [maxAccess]byte
