@@ -36,7 +36,7 @@ type difference struct{ *diag.Diagnostic }
 
 func (d difference) Unwrap() []error { return []error{d.Diagnostic} }
 
-func (difference) Is(target error) bool { return target == ErrDiffer } //nolint:errorlint // this is the test itself
+func (difference) Is(target error) bool { return target == ErrDiffer }
 
 // Compare runs two versions of a module on the same inputs, and compares what
 // they leave in memory and in their results. The first is the reference. The

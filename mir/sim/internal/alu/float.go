@@ -2,6 +2,7 @@ package alu
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -171,7 +172,7 @@ func MultiplyAdd(dst Type, src []Type, fused bool) *Op {
 		return onFloats(dst, src, func(a, b, c float64) float64 { return fusedMultiplyAdd(dst, a, b, c) })
 	}
 	flush := Options{Flush: true}
-	product := pick(src[0] == src[1] && src[0] == dst, dst, F32)
+	product := pick(slices.Equal(src, repeat(dst, 3)), dst, F32)
 	op := onFloats(dst, src, func(a, b, c float64) float64 { return product.Float(flush.write(product, a*b)) + c })
 	run := op.Run
 	op.Run = func(x *Args) {

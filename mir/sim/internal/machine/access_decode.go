@@ -172,10 +172,10 @@ func (d *decoder) flatAccess(family string, words []string) action {
 	verb := words[0]
 	at := d.flatOperands(family, verb)
 	locate := func(size int) locator { return d.flatLocator(family, at, size) }
-	switch {
-	case verb == "ATOMIC":
+	switch verb {
+	case "ATOMIC":
 		return d.atomic(words[1:], at.data, locate)
-	case verb == "LOAD" || verb == "STORE":
+	case "LOAD", "STORE":
 		if d.hasWord("ADDTID") {
 			return nil
 		}

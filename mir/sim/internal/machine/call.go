@@ -11,8 +11,8 @@ import (
 
 // The calling convention's stack pointer, and the alignment that it keeps.
 const (
-	stackPointer isa.Unit = 32
-	stackAlign            = 16
+	stackPointer = isa.Unit(32)
+	stackAlign   = 16
 )
 
 // A frame is one call of a function.
@@ -76,14 +76,14 @@ func (w *wave) releaseFrame(f *frame) {
 }
 
 func (d *decoder) callOrReturn() action {
-	switch {
-	case d.name == "S_ENDPGM":
+	switch d.name {
+	case "S_ENDPGM":
 		results := d.results()
 		return func(w *wave) { w.finish(results) }
-	case d.name == "SI_RETURN", d.name == "SI_RETURN_TO_EPILOG":
+	case "SI_RETURN", "SI_RETURN_TO_EPILOG":
 		results := d.results()
 		return func(w *wave) { w.leave(results) }
-	case d.name == "S_SETPC_B64":
+	case "S_SETPC_B64":
 		address, results := d.operand(0), d.results()
 		return func(w *wave) {
 			if w.scalar(address) != w.frame.returnAddress {
@@ -91,11 +91,11 @@ func (d *decoder) callOrReturn() action {
 			}
 			w.leave(results)
 		}
-	case d.name == "SI_CALL", d.name == "S_SWAPPC_B64":
+	case "SI_CALL", "S_SWAPPC_B64":
 		return d.call(d.operand(1), d.operand(0)).run
-	case d.name == "SI_CALL_ISEL":
+	case "SI_CALL_ISEL":
 		return d.call(d.operand(0), d.constant(0)).run
-	case d.name == "SI_TCRETURN", d.name == "SI_TCRETURN_GFX":
+	case "SI_TCRETURN", "SI_TCRETURN_GFX":
 		return d.call(d.operand(0), nil).runLast
 	}
 	return nil

@@ -97,9 +97,22 @@ func subregister(whole *operand, sub isa.SubReg) *operand {
 
 func (fn *function) checkCeiling(r isa.Reg) {
 	bank := r.Base.Bank()
-	if r.Base.Index()+int(r.Width) > fn.ceilings[bank] {
+	if r.Base.Index()+int(r.Width) > fn.ceilings[bank] && !fn.isSetAside(r) {
 		fail("%s is past the %d %ss that function %q has", r, fn.ceilings[bank], bank.Title(), fn.Name)
 	}
+}
+
+// isSetAside reports whether the calling convention or the header fixes a register, whatever the ceiling.
+func (fn *function) isSetAside(r isa.Reg) bool {
+	const returnAndStack, threadIDs = "$sgpr30_sgpr31_sgpr32_sgpr33_sgpr34", "$vgpr31"
+	names := []string{returnAndStack, fn.info.ScratchRSrcReg, fn.Info("sgprForEXECCopy")}
+	if fn.stackGrows || fn.IR != nil && !fn.IsEntry() {
+		names = append(names, threadIDs)
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		fixed, _ := isa.ParseReg(strings.TrimPrefix(name, "$"))
+		return fixed.Has(r.Base) && fixed.Has(r.End()-1)
+	})
 }
 
 // instrs yields every instruction of a function.

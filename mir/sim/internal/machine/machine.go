@@ -140,9 +140,14 @@ func (m *machine) locate(err error) error {
 		return diag.Errorf(m.Func.Pos(), "%v", err)
 	}
 	d := diag.Errorf(w.current.function.PosOf(w.current.Instr), "%v", err)
+	if ref := w.current.Trailer("debug-location"); ref != "" && m.Module.IR != nil {
+		if places := m.Module.IR.Locations(ref); len(places) > 0 && places[0].Line > 0 {
+			d = d.Notef(diag.Pos{File: places[0].File, Line: places[0].Line, Col: places[0].Col}, "compiled from here")
+		}
+	}
 	const shownCalls = 5
 	for f, n := w.frame, 0; f != nil && f.caller != nil && n < shownCalls; f, n = f.caller, n+1 {
-		d.Notef(f.caller.PosOf(f.call.Instr), "called from here")
+		d = d.Notef(f.caller.PosOf(f.call.Instr), "called from here")
 	}
 	return d
 }
