@@ -113,6 +113,7 @@ var phases = [...]func(*checker){
 	(*checker).prove,
 	(*checker).checkSwaps,
 	(*checker).checkAsmLoads,
+	(*checker).checkWMMAs,
 }
 
 // A verdict is the outcome of one attempt.

@@ -22,6 +22,7 @@ func TestWrongResultsOfTheFirstRelease(t *testing.T) {
 		{"index-base", "gfx1250", "%23.sub1 must be in v"},
 		{"swap-over-call", "gfx90a", "into a swap of v40 and v41, which is wrong across the SI_CALL"},
 		{"fp6-overlap", "gfx950", "overlaps the early-clobber result"},
+		{"wmma-accumulator", "gfx1250", "may still read it"},
 		{"asm-load", "gfx942", "before the wait for the load"},
 		{"hint-reader", "gfx90a", "a strict hint puts %57 in v40, but this reads it from"},
 	} {

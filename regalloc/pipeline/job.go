@@ -9,6 +9,7 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/check"
+	"github.com/mirra-project/mirra/regalloc/guard"
 	"github.com/mirra-project/mirra/regalloc/internal/verify"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
@@ -116,6 +117,8 @@ func (j *job) allocate(found []hints.Hint) error {
 	if refusals != nil {
 		promised = hints.Lower(j.f, nil)
 	}
+
+	guard.Apply(after)
 
 	j.enter("check")
 	if err := check.Func(promised, after, j.limits); err != nil {
