@@ -21,6 +21,7 @@ const (
 	msbColumn
 	otherBankColumn
 	otherTieColumn
+	dualColumn
 	familiesColumn
 )
 
@@ -75,6 +76,8 @@ type Opcode struct {
 	// MSBOperands gives, for the src0, src1, src2 and dst fields of gfx1250's
 	// s_set_vgpr_msb, the operand that feeds the field, or -1.
 	MSBOperands [4]int8
+	// DualX and DualY say whether it can be the first or the second half of a v_dual.
+	DualX, DualY bool
 	// HintBank and HintWidth describe a Hint pseudo.
 	HintBank  Bank
 	HintWidth int
@@ -148,6 +151,8 @@ func (t *Target) decodeOpcode(col []string) *Opcode {
 		ImplicitDefs: decodeRegs(col[implicitDefsColumn]),
 		ImplicitUses: decodeRegs(col[implicitUsesColumn]),
 		MSBOperands:  [4]int8{-1, -1, -1, -1},
+		DualX:        t.DualIssue && strings.Contains(col[dualColumn], "x"),
+		DualY:        t.DualIssue && strings.Contains(col[dualColumn], "y"),
 		target:       t,
 		otherBank:    strings.TrimPrefix(col[otherBankColumn], "-"),
 		otherTie:     strings.TrimPrefix(col[otherTieColumn], "-"),

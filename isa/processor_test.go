@@ -76,3 +76,13 @@ func TestSixteenBitClassesHoldHalves(t *testing.T) {
 	assert.False(t, holds("vgpr_16", "vgpr3"))
 	assert.False(t, holds("vgpr_32", "vgpr3_lo16"))
 }
+
+func TestHalvesOfADual(t *testing.T) {
+	for name, want := range map[string][2]bool{
+		"V_FMAC_F32_e64": {true, true}, "V_MOV_B32_e32": {true, true}, "V_AND_B32_e64": {false, true}, "V_FMA_F32_e64": {},
+	} {
+		op := target(t, "gfx1100").Opcode(name)
+		assert.Equal(t, want, [2]bool{op.DualX, op.DualY}, name)
+		assert.False(t, target(t, "gfx1100").With("+wavefrontsize64").Opcode(name).DualY, name)
+	}
+}

@@ -29,6 +29,12 @@ std::pair<const OpName *, const OpName *> getVGPRLoweringOperandTables(const MCI
 int getMFMAEarlyClobberOp(uint16_t);
 int getMFMASrcCVDstAGPROp(uint16_t);
 unsigned mapWMMA2AddrTo3AddrOpcode(unsigned);
+int getVOPe32(uint16_t);
+struct CanBeVOPD {
+  bool X, Y;
+};
+CanBeVOPD getCanBeVOPD(unsigned, unsigned, bool);
+unsigned getVOPDEncodingFamily(const MCSubtargetInfo &);
 namespace IsaInfo {
 using STI = const MCSubtargetInfo *;
 unsigned getWavefrontSize(STI), getMaxWavesPerEU(STI), getEUsPerCU(STI), getLocalMemorySize(STI);
@@ -152,6 +158,13 @@ static List twins(const TargetInstrInfo &TII, function_ref<unsigned(unsigned)> M
     }
   }
   return Names;
+}
+
+// dualHalves says which halves of a v_dual an opcode, or its short form, can be.
+static std::string dualHalves(Machine &M, unsigned Op) {
+  int Short = AMDGPU::getVOPe32(Op);
+  auto Can = AMDGPU::getCanBeVOPD(Short < 0 ? Op : Short, AMDGPU::getVOPDEncodingFamily(M.subtarget()), false);
+  return Can.X && Can.Y ? "xy" : Can.Y ? "y" : "-";
 }
 
 // encodingSuffix ends the names of the real opcodes that a processor's MIR holds.
@@ -286,9 +299,10 @@ struct Survey {
 
 // Columns: name, defs, traits, scheduling class, operands, implicit defs,
 // implicit uses, msb slots, the twin in the other bank, the tied or untied twin,
-// and the families that have the opcode.
+// its halves of a v_dual on gfx11, and the families that have the opcode.
 static void opcodes(Machine &M, const Survey &S) {
   const TargetInstrInfo &TII = M.instrs();
+  Machine GFX11("gfx1100");
   List OtherBank = twins(TII, AMDGPU::getMFMASrcCVDstAGPROp);
   List OtherTie = twins(TII, [](unsigned Op) {
     return std::min<unsigned>(AMDGPU::getMFMAEarlyClobberOp(Op), AMDGPU::mapWMMA2AddrTo3AddrOpcode(Op));
@@ -304,7 +318,7 @@ static void opcodes(Machine &M, const Survey &S) {
     const MCInstrDesc &D = TII.get(Op);
     row({TII.getName(Op).str(), utostr(D.getNumDefs()), traits(D), utostr(D.getSchedClass()), operands(M, D),
          regNames(M.regs(), D.implicit_defs()), regNames(M.regs(), D.implicit_uses()),
-         inMIR(M, Op) ? msbSlots(D) : "-", OtherBank[Op], OtherTie[Op], join(In, ",")});
+         inMIR(M, Op) ? msbSlots(D) : "-", OtherBank[Op], OtherTie[Op], dualHalves(GFX11, Op), join(In, ",")});
   }
 }
 
