@@ -16,6 +16,7 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/isolate"
 	"github.com/mirra-project/mirra/regalloc/internal/pin"
 	"github.com/mirra-project/mirra/regalloc/internal/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/remat"
 	"github.com/mirra-project/mirra/regalloc/internal/rewrite"
 	"github.com/mirra-project/mirra/regalloc/internal/unssa"
 	"github.com/mirra-project/mirra/regalloc/trace"
@@ -80,7 +81,7 @@ func (j *job) solve(f *mir.Func, found []hints.Hint, attached []hints.Attachment
 	}
 	j.enter("liveness")
 	if p.isCoalesced() {
-		p.work = code.FoldScalarConstants(p.work)
+		p.work = remat.Constants(p.work)
 	}
 	p.work, _ = inflight.Hold(p.work)
 	p.graph, p.file = cfg.New(p.work), regfile.For(p.work, j.limits)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/regalloc/internal/remat"
 )
 
 // isLaneWise reports whether in is a plain copy within this Code's banks, or a
@@ -20,7 +21,7 @@ func (b *builder) isLaneWise(in *mir.Instr) bool {
 		if !movable(&in.Ops[1]) {
 			return false
 		}
-	} else if _, ok := constantOf(in); !ok {
+	} else if _, ok := remat.ConstantOf(in); !ok {
 		return false
 	}
 	for i := 2; i < len(in.Ops); i++ {
@@ -31,24 +32,11 @@ func (b *builder) isLaneWise(in *mir.Instr) bool {
 	return movable(&in.Ops[0])
 }
 
-// constantOf returns the integer that in moves into a register.
-func constantOf(in *mir.Instr) (int64, bool) {
-	if !in.Op.Is(isa.Remat) || len(in.Op.Operands) != 2 || in.Ops[1].Kind != mir.Immediate {
-		return 0, false
-	}
-	switch in.Op.Name {
-	case "S_MOV_B32", "S_MOV_B64", "S_MOV_B64_IMM_PSEUDO", "V_MOV_B32_e32", "V_MOV_B64_PSEUDO",
-		"AV_MOV_B32_IMM_PSEUDO", "AV_MOV_B64_IMM_PSEUDO", "V_ACCVGPR_WRITE_B32_e64":
-		return in.Imm(1)
-	}
-	return 0, false
-}
-
 // addLanes appends one Copy or Constant step for each lane of in.
 func (b *builder) addLanes(in *mir.Instr) {
 	dst, src := b.newRef(&in.Ops[0]), Ref{}
 	dst.Rule = b.laneRule(&in.Ops[0])
-	constant, isConstant := constantOf(in)
+	constant, isConstant := remat.ConstantOf(in)
 	if !isConstant {
 		src = b.newRef(&in.Ops[1])
 		src.Rule = b.laneRule(&in.Ops[1])
