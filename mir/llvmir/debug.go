@@ -9,6 +9,7 @@ import (
 type Location struct {
 	Directory, File string
 	Line, Col       int
+	Func            string // as the source names it
 	Node            string // its metadata, as "!7" or spelt out
 }
 
@@ -31,7 +32,7 @@ func (m *Module) Locations(ref string) []Location {
 		if names["filename"] == "" {
 			break
 		}
-		at := Location{Directory: names["directory"], File: names["filename"], Node: ref}
+		at := Location{Directory: names["directory"], File: names["filename"], Func: m.funcOf(node), Node: ref}
 		at.Line, _ = strconv.Atoi(node["line"])
 		at.Col, _ = strconv.Atoi(node["column"])
 		chain, ref = append(chain, at), node["inlinedAt"]

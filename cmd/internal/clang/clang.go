@@ -1,32 +1,26 @@
-// Package clang compiles HIP and OpenCL device code that uses the hint builtins.
+// Package clang compiles HIP and OpenCL code that uses the hint builtins.
 //
-// Clang's driver says which jobs the flags ask for. The job that compiles is
-// split in three: clang parses, clang optimizes with the hints as inline assembly,
-// and package compile generates code. Other jobs, such as linking, run as they are.
+// Clang's driver says which jobs the flags ask for. A job that compiles device code
+// is split in three: clang parses, clang optimizes with the hints as inline assembly,
+// and package driver generates code. Other jobs, such as linking, run as they are.
+//
+// Run compiles device code alone. Wrap stands in for the whole compiler.
 package clang
 
 import (
+	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mirra-project/mirra/cmd/internal/driver"
-	"github.com/mirra-project/mirra/cmd/internal/llvm"
-	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/mir/diag"
 )
-
-//go:embed builtins.h
-var builtins string
-
-// headerName is what the header calls itself, in messages and line markers.
-const headerName = `"<mirra builtins>"`
 
 // A Request is one command line of clang's.
 type Request struct {
@@ -40,98 +34,115 @@ type Request struct {
 // An Output is a file to write. "-" is standard output.
 type Output struct{ Name, Data string }
 
-// A build holds the state of one Request.
-type build struct {
-	Request
-	tools  *llvm.Tools
-	temp   string   // a folder for what passes between jobs
-	finals []string // the user's names for the files that are called out0, out1... there
-}
-
 // Run runs a request, and returns the files that clang would have written.
-func Run(ctx context.Context, r Request) (outputs []Output, err error) {
-	err = r.withJobs(ctx, func(b *build, jobs []job, printed string) error {
-		for _, j := range jobs {
-			out, err := b.run(ctx, j.redirect(b.hold))
-			if printed += out; err != nil {
-				return err
+func Run(ctx context.Context, r Request) ([]Output, error) {
+	b, err := newBuild(r)
+	if err != nil {
+		return nil, err
+	}
+	defer b.close()
+	p, err := b.planDeviceCode(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if b.asksForExecutable(p.jobs) {
+		return nil, errors.New(`mirra cc compiles device code only, and would drop main; "mirra wrap clang++ ..." builds a whole program`)
+	}
+
+	// The outputs wait in the build's folder, so that a failure leaves the user's files untouched.
+	var outputs []Output
+	held := func(i int) string { return filepath.Join(b.temp, "out"+strconv.Itoa(i)) }
+	for i, j := range p.jobs {
+		p.jobs[i] = j.redirect(func(name string) string {
+			if strings.HasPrefix(name, b.temp) {
+				return name
 			}
+			outputs = append(outputs, Output{Name: name})
+			return held(len(outputs) - 1)
+		})
+	}
+	printed, err := b.runAll(ctx, p.jobs)
+	if err != nil {
+		return nil, err
+	}
+	for i := range outputs {
+		data, err := os.ReadFile(held(i))
+		if err != nil {
+			return nil, err
 		}
-		if printed != "" {
-			outputs = append(outputs, Output{"-", b.withoutHeader(printed)})
-		}
-		for i, name := range b.finals {
-			data, err := os.ReadFile(b.held(i))
-			if err != nil {
-				return err
-			}
-			outputs = append(outputs, Output{name, b.withoutHeader(string(data))})
-		}
-		return nil
-	})
-	return outputs, err
+		outputs[i].Data = string(data)
+	}
+	if printed = p.printed + printed; printed != "" {
+		outputs = slices.Insert(outputs, 0, Output{"-", printed})
+	}
+	return outputs, nil
 }
 
-// Prepare returns the module that Run would allocate. The request must compile
-// one file for one target.
-func Prepare(ctx context.Context, r Request) (unit *driver.Unit, err error) {
+// Prepare returns the module that Run would allocate, which knows the source's
+// variables. The request must compile one file for one target.
+func Prepare(ctx context.Context, r Request) (*driver.Unit, error) {
 	r.Flags = append(slices.Clip(r.Flags), "-S")
-	err = r.withJobs(ctx, func(b *build, jobs []job, _ string) error {
-		if len(jobs) != 1 || jobs[0].action() == "" {
-			return errors.New("the flags must compile one file for one target")
-		}
-		j := jobs[0].redirect(b.hold)
-		in, err := b.toIR(ctx, j, true)
-		if err == nil {
-			unit, err = driver.Prepare(ctx, in, b.options(j))
-		}
-		return err
-	})
-	return unit, err
+	b, err := newBuild(r)
+	if err != nil {
+		return nil, err
+	}
+	defer b.close()
+	p, err := b.planDeviceCode(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(p.jobs) != 1 || p.jobs[0].action() == "" {
+		return nil, errors.New("the flags must compile one file for one target")
+	}
+	t := b.newTask(p.jobs[0].without("-dependency-file"))
+	defer t.report()
+	defer t.tools.Close()
+	in, err := t.toIR(ctx, withVariables)
+	if err != nil {
+		return nil, err
+	}
+	opt := t.options()
+	opt.Warn = r.Options.Warn // the unit outlives the task
+	return driver.Prepare(ctx, in, opt)
 }
 
-func (r Request) withJobs(ctx context.Context, work func(b *build, jobs []job, printed string) error) error {
-	temp, err := os.MkdirTemp("", "mirra-")
+// planDeviceCode asks clang's driver for the jobs of a request to Run or Prepare.
+func (b *build) planDeviceCode(ctx context.Context) (plan, error) {
+	tools := b.Options.Tools
+	tools.Preload(ctx, "clang", 1) // for the first job
+	p, err := b.plan(ctx, "clang", b.driverArgs())
 	if err != nil {
-		return err
+		return p, err
 	}
-	defer func() { _ = os.RemoveAll(temp) }()
-	b := &build{Request: r, tools: r.Options.Tools}
-	if b.temp, err = filepath.Abs(temp); err != nil {
-		return err
+	if slices.Contains(b.Flags, "-###") || len(p.jobs) == 0 {
+		tools.Forward(p.listing)
+		p.jobs = nil
+		return p, nil
 	}
-	if err := os.WriteFile(b.header(), []byte(builtins), 0o600); err != nil {
-		return err
+	tools.Forward(p.messages)
+	for _, j := range p.jobs {
+		if j.isCompiler() && !j.isDevice() {
+			return p, fmt.Errorf(`mirra cc compiles AMDGPU device code only, and these flags ask for %s; "mirra wrap clang++ ..." compiles both`, j.value("-triple"))
+		}
 	}
-	env := []string{"TMPDIR=" + b.temp, "TMP=" + b.temp, "TEMP=" + b.temp}
-	printed, listing, err := b.tools.Capture(ctx, llvm.Command{Tool: "clang", Args: append([]string{"-###"}, r.driverArgs()...), Env: env})
-	jobs, other := parseJobs(listing)
-	other = slices.DeleteFunc(other, func(line string) bool {
-		return !strings.Contains(line, "warning:") && !strings.Contains(line, "error:")
+	return p, nil
+}
+
+// asksForExecutable reports whether the user expects a program rather than a code
+// object: a HIP source defines main, and the output is linked and named like one.
+func (b *build) asksForExecutable(jobs []job) bool {
+	deviceOnly := []string{"-c", "-S", "--cuda-device-only", "--offload-device-only", "--no-gpu-bundle-output"}
+	if job(b.Flags).hasAny(deviceOnly...) {
+		return false
+	}
+	output := append(job{"clang"}, b.Flags...).value("-o")
+	if output == "-" || !slices.Contains([]string{"", ".out", ".exe"}, filepath.Ext(output)) {
+		return false
+	}
+	definesMain := regexp.MustCompile(`\b(int|auto)\s+main\s*\(`)
+	return slices.ContainsFunc(jobs, func(j job) bool {
+		return j.action() == "-emit-obj" && j.value("-x") == "hip" && definesMain.MatchString(b.source(j).Text)
 	})
-	messages := strings.Join(append(other, ""), "\n")
-	if failure, ok := errors.AsType[*llvm.Failure](err); ok && messages != "" {
-		failure.Message = messages
-	}
-	if err != nil {
-		return err
-	}
-	if slices.Contains(r.Flags, "-###") || len(jobs) == 0 {
-		messages, jobs = listing, nil
-	}
-	b.tools.Forward(messages)
-	for i, j := range jobs {
-		if !j.isCompiler() {
-			continue
-		}
-		if !strings.HasPrefix(j.value("-triple"), "amdgcn") {
-			return fmt.Errorf("mirra compiles AMDGPU device code only, and these flags ask for %s", j.value("-triple"))
-		}
-		if !strings.Contains(b.source(j).Text, headerName) { // what -E wrote has the header already
-			jobs[i] = slices.Insert(j, 2, "-include", b.header())
-		}
-	}
-	return work(b, jobs, printed)
 }
 
 // Language returns the value of the last -x among clang's flags, or "".
@@ -146,109 +157,37 @@ func Language(flags []string) (language string) {
 	return language
 }
 
+// namesHIP reports whether flags and inputs say that some input is HIP.
+func namesHIP(flags, inputs []string) bool {
+	if language := Language(flags); language != "" {
+		return language == "hip"
+	}
+	return slices.ContainsFunc(inputs, func(name string) bool { return filepath.Ext(name) == ".hip" })
+}
+
 // driverArgs completes the flags for device code. -mcpu and --offload-arch stand
 // for each other.
 func (r Request) driverArgs() []string {
-	hasHIPName := func(name string) bool { return filepath.Ext(name) == ".hip" }
-	isHIP := Language(r.Flags) == "hip" || Language(r.Flags) == "" && slices.ContainsFunc(r.Inputs, hasHIPName)
-	var args []string
-	if cpu := r.Options.CPU; isHIP {
-		if args = []string{"--cuda-device-only"}; cpu != "" {
-			args = append(args, "--offload-arch="+cpu)
-		}
-	} else {
-		if args = []string{"--target=amdgcn-amd-amdhsa"}; r.Options.Triple != "" {
-			args = []string{"--target=" + r.Options.Triple}
-		}
-		if cpu != "" {
-			args = append(args, "-mcpu="+cpu)
-		}
+	isHIP := namesHIP(r.Flags, r.Inputs)
+	first, cpuFlag := "--cuda-device-only", "--offload-arch="
+	if !isHIP {
+		first, cpuFlag = "--target="+cmp.Or(r.Options.Triple, "amdgcn-amd-amdhsa"), "-mcpu="
+	}
+	args := []string{first}
+	if r.Options.CPU != "" {
+		args = append(args, cpuFlag+r.Options.CPU)
 	}
 	for _, flag := range r.Flags {
-		if arch, ok := strings.CutPrefix(flag, "--offload-arch="); ok && !isHIP {
-			flag = "-mcpu=" + arch
+		if arch, ok := strings.CutPrefix(flag, "--offload-arch="); ok {
+			flag = cpuFlag + arch
 		}
 		args = append(args, flag)
 	}
 	for _, name := range r.Inputs {
-		if name != "-" && strings.ContainsAny(name[:min(1, len(name))], "-@") { // not a flag or a response file
+		if name != "-" && strings.IndexAny(name, "-@") == 0 { // not a flag or a response file
 			name = "." + string(filepath.Separator) + name
 		}
 		args = append(args, name)
 	}
 	return args
-}
-
-func (b *build) header() string { return filepath.Join(b.temp, "mirra-builtins.h") }
-
-// withoutHeader takes the header's path, which is about to go, out of a
-// dependency file or preprocessed text.
-func (b *build) withoutHeader(data string) string {
-	name := strings.ReplaceAll(b.header(), " ", `\ `)
-	return strings.NewReplacer(strconv.Quote(b.header()), headerName, "\n"+name+":\n", "\n", " "+name, "").Replace(data)
-}
-
-func (b *build) held(i int) string { return filepath.Join(b.temp, "out"+strconv.Itoa(i)) }
-
-// hold keeps a final output in the folder, so that a failure leaves the user's
-// file untouched.
-func (b *build) hold(name string) string {
-	if strings.HasPrefix(name, b.temp) {
-		return name
-	}
-	b.finals = append(b.finals, name)
-	return b.held(len(b.finals) - 1)
-}
-
-func (b *build) run(ctx context.Context, j job) (printed string, err error) {
-	action := j.action()
-	if action == "" && j.isCompiler() {
-		return b.parse(ctx, j)
-	} else if action == "" {
-		return b.tools.Run(ctx, llvm.Command{Tool: j[0], Args: j[1:], Stdin: b.Stdin})
-	}
-	var data string
-	if strings.HasPrefix(action, "-emit-llvm") {
-		data, err = b.emitIR(ctx, j)
-	} else if in, irErr := b.toIR(ctx, j, true); irErr != nil {
-		err = irErr
-	} else {
-		data, err = driver.Compile(ctx, in, b.options(j))
-	}
-	if err != nil {
-		return "", err
-	}
-	return "", os.WriteFile(j.value("-o"), []byte(data), 0o600)
-}
-
-func (b *build) options(j job) driver.Options {
-	opt := b.Options
-	if slices.Contains(j, "-w") {
-		opt.Warn = func(...*diag.Diagnostic) {}
-	}
-	opt.CPU, opt.Triple, opt.FileType = j.value("-target-cpu"), j.value("-triple"), "asm"
-	if opt.Flags = append(j.llcFlags(), opt.Flags...); j.action() == "-emit-obj" {
-		opt.FileType = "obj"
-	}
-	if keep := opt.Keep; keep != nil {
-		opt.Keep = func(name, text string) error { return keep(stem(j)+"."+name, text) }
-	}
-	return opt
-}
-
-// stem names the kept stages of a job: kernel-gfx90a.
-func stem(j job) string {
-	name := filepath.Base(j.value("-main-file-name"))
-	return strings.TrimSuffix(name, filepath.Ext(name)) + "-" + j.value("-target-cpu")
-}
-
-// checkAGPRs rejects the AGPR builtin, strict or not, on a target without them.
-func checkAGPRs(cpu string, in driver.Input) error {
-	target, known := isa.Lookup(cpu)
-	for _, h := range in.Hints {
-		if known && target.Regs[h.Bank] == 0 {
-			return diag.Errorf(h.Pos, "'__builtin_amdgcn_sched_agpr' needs target feature mai-insts: %s has no AGPRs", cpu)
-		}
-	}
-	return nil
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/mirra-project/mirra/cmd/internal/driver"
-	"github.com/mirra-project/mirra/cmd/internal/files"
 	"github.com/mirra-project/mirra/cmd/internal/irhint"
 	"github.com/mirra-project/mirra/cmd/internal/llvm"
+	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
 )
 
@@ -17,117 +17,210 @@ import (
 // Unlike -g it adds nothing to the output.
 const trackLines = "-Rpass=^mirra$"
 
-// toIR parses and optimizes a job's source.
-func (b *build) toIR(ctx context.Context, j job, withLines bool) (driver.Input, error) {
-	in := driver.Input{Origin: b.source(j), Generated: true}
-	args := slices.DeleteFunc(j.without("-o")[2:], j.isOutputForm)
-	if withLines {
-		args = slices.Insert(args, 0, trackLines)
-	}
-	var err error
-	in.Text, err = b.parse(ctx, append(job{j[0], "-cc1", "-emit-llvm", "-disable-llvm-passes", "-o", "-"}, args...))
+// inPrivateMemory is what clang notes of each local variable. The optimizer forgets
+// the name of a structure or array that has this note when it takes it apart.
+const inPrivateMemory = "!DIExpression(DW_OP_constu, 1, DW_OP_swap, DW_OP_xderef)"
+
+// A detail says how much debug information mirra wants, beyond what the user asked for.
+type detail int
+
+const (
+	withNothing detail = iota
+	withLines
+	withVariables
+)
+
+// toIR parses and optimizes the job's source.
+func (t *task) toIR(ctx context.Context, wanted detail) (driver.Input, error) {
+	t.tools.Preload(ctx, t.job[0], 1) // for the optimizer
+	in, m, err := t.unoptimized(ctx, wanted)
 	if err != nil {
 		return in, err
 	}
-	m, _, err := in.FindHints(b.tools.Dir)
-	if err != nil {
-		return in, err
+	t.preloadBackend(ctx, m.Hints)
+	return t.optimized(ctx, in, m)
+}
+
+// preloadBackend starts the programs that package driver will run.
+func (t *task) preloadBackend(ctx context.Context, hints []irhint.Hint) {
+	const plainRuns, hintedRuns = 2, 4
+	if slices.ContainsFunc(hints, func(h irhint.Hint) bool { return h.Bank == isa.SGPR }) {
+		t.tools.Preload(ctx, "opt", 1)
 	}
-	if m.Check() != nil {
-		if err := b.foldConstants(ctx, j, in, m); err != nil {
-			return in, err
-		}
+	switch {
+	case len(hints) > 0:
+		t.tools.Preload(ctx, "llc", hintedRuns)
+	case t.job.level() != "-O0":
+		t.tools.Preload(ctx, "llc", plainRuns)
 	}
+}
+
+// unoptimized parses the job's source, and finds its hints.
+func (t *task) unoptimized(ctx context.Context, wanted detail) (in driver.Input, m *irhint.Module, err error) {
+	j := t.job.toText().with("-disable-llvm-passes")
+	if wanted >= withLines {
+		j = slices.Insert(j, 2, trackLines) // the user's own -Rpass comes later, and wins
+	}
+	in = driver.Input{Origin: t.source(j), Generated: true}
+	if wanted == withVariables {
+		j = j.with("-debug-info-kind=constructor")
+		in.AddedVariables = true
+	}
+	if j.value("-x") == "ir" || j.value("-x") == "hip-cpp-output" { // its lines are another file's
+		in.Origin = diag.Source{Name: j.value("-main-file-name")}
+	}
+	if in.Text, err = t.parse(ctx, j); err != nil {
+		return in, nil, err
+	}
+	if wanted == withVariables {
+		in.Text = strings.ReplaceAll(in.Text, inPrivateMemory, "!DIExpression()")
+	}
+	m, _, err = in.FindHints(t.tools.Dir)
+	return in, m, err
+}
+
+// optimized runs clang's optimizer over m, which was found in the Input.
+func (t *task) optimized(ctx context.Context, in driver.Input, m *irhint.Module) (driver.Input, error) {
 	in.Hints = m.Hints
-	if err := checkAGPRs(j.value("-target-cpu"), in); err != nil {
-		return in, err
-	}
 	in.Text = m.ForOptimizer()
-	out, err := b.optimize(ctx, j, in)
+	out, err := t.optimize(ctx, in)
 	out.Refence = func(selected func(irhint.Hint) bool) (driver.Input, error) {
-		// A hint's readers show only once its value is out of memory.
-		plain := in
-		if plain.Text, err = b.tools.Run(ctx, llvm.Command{Tool: "opt", Stdin: in.Text, Origin: diag.Source{Name: in.Origin.Name},
-			Args: []string{"-S", "-passes=cgscc(inline),function(sroa,simplifycfg)"}}); err != nil {
+		plain, err := t.runPasses(ctx, in, simplifyPasses)
+		if err != nil {
 			return plain, err
 		}
-		if plain, err = plain.Fenced(b.tools.Dir, selected); err != nil {
+		mayBeSelected := func(h irhint.Hint) bool { return selected(h) || h.Unresolved && h.Bank != isa.SGPR }
+		if plain, err = plain.Fenced(t.tools.Dir, mayBeSelected); err != nil {
 			return plain, err
 		}
-		return b.optimize(ctx, j, plain)
+		return t.optimize(ctx, plain)
 	}
 	return out, err
 }
 
-func (b *build) optimize(ctx context.Context, j job, in driver.Input) (_ driver.Input, err error) {
-	if in.Text, err = b.overIR(ctx, j, in.Text, "-emit-llvm", j.level()); err != nil {
-		return in, err
-	}
-	if keep := b.options(j).Keep; keep != nil {
-		err = keep("optimized.ll", in.Text)
-	}
+// simplifyPasses bring hinted values out of memory, where their readers do not show,
+// but fuse no arithmetic.
+const simplifyPasses = "cgscc(inline),function(sroa,simplifycfg)"
+
+func (t *task) runPasses(ctx context.Context, in driver.Input, passes string) (_ driver.Input, err error) {
+	in.Text, err = t.tools.Run(ctx, llvm.Command{
+		Tool:   "opt",
+		Args:   []string{"-S", "-passes=" + passes},
+		Stdin:  in.Text,
+		Origin: diag.Source{Name: in.Origin.Name},
+	})
 	return in, err
 }
 
-// foldConstants optimizes a copy of the module to learn the register numbers
-// that come from constexpr functions, which clang leaves as calls.
-func (b *build) foldConstants(ctx context.Context, j job, in driver.Input, m *irhint.Module) error {
-	scratch, _, err := in.FindHints(b.tools.Dir)
-	if err != nil {
-		return err
+func (t *task) optimize(ctx context.Context, in driver.Input) (out driver.Input, err error) {
+	if len(in.Hints) == 0 {
+		out = in
+		out.Text, err = t.overIR(ctx, t.job.toText(), in.Text)
+	} else {
+		out, err = t.optimizeHinted(ctx, in)
 	}
-	for _, f := range scratch.IR.Funcs {
-		scratch.IR.RemoveAttr(f, "optnone")
-		scratch.IR.RemoveAttr(f, "noinline")
+	if keep := t.options().Keep; keep != nil && err == nil {
+		err = keep("optimized.ll", out.Text)
 	}
-	in.Hints = scratch.Hints
-	if in.Text, err = b.overIR(ctx, j, scratch.ForOptimizer(), "-emit-llvm", "-O3"); err != nil {
-		return err
-	}
-	folded, _, err := in.FindHints(b.tools.Dir)
-	if err != nil {
-		return err
-	}
-	return m.Adopt(folded)
+	return out, err
 }
 
-// overIR runs a job's compiler over IR in the place of its source.
-func (b *build) overIR(ctx context.Context, j job, ir string, flags ...string) (string, error) {
-	// The libraries are already linked in.
-	args := j[:len(j)-1].without("-o", "-x", "-include", "-dependency-file", "-mlink-builtin-bitcode", "-mlink-bitcode-file")
-	args = slices.DeleteFunc(args, j.isOutputForm)
-	return b.tools.Run(ctx, llvm.Command{Tool: j[0], Stdin: ir, Origin: diag.Source{Name: j.input()},
-		Args: slices.Concat(args[1:], flags, []string{"-o", "-", "-x", "ir", "-"})})
+// optimizeHinted optimizes at the job's level or, if that leaves some register
+// number unknown, at the highest.
+func (t *task) optimizeHinted(ctx context.Context, in driver.Input) (driver.Input, error) {
+	// The optimizer would make an array into one vector before it unrolls the loops over
+	// it, and no element could then have registers of its own. llc still does that to
+	// the arrays that are left.
+	j := t.job.toText().with("-mllvm", "-disable-promote-alloca-to-vector")
+	out, m, err := t.optimizeWith(ctx, j, in)
+	if err != nil {
+		return out, err
+	}
+	if _, unknown := m.Unresolved(); unknown {
+		if m, _, err = in.FindHints(t.tools.Dir); err != nil {
+			return in, err
+		}
+		in.Text = m.Unlocked()
+		if out, m, err = t.optimizeWith(ctx, j.with("-O3"), in); err != nil {
+			return out, err
+		}
+	}
+	if h, unknown := m.Unresolved(); unknown {
+		return out, diag.Errorf(h.Pos, "the register number of a hint must be a constant integer, and so must its strictness").
+			Notef(diag.Pos{}, "this one is not, even after inlining and unrolling; #pragma unroll on its loops or __forceinline__ on its function may help")
+	}
+	if err := checkAGPRs(j.value("-target-cpu"), m.Hints); err != nil {
+		return out, err
+	}
+	var moved bool
+	if out.Text, moved = m.WithAddressSpaces(); moved {
+		return t.runPasses(ctx, out, "infer-address-spaces,instsimplify")
+	}
+	return out, nil
 }
 
-// source returns the job's input. Its text serves only to show lines.
-func (b *build) source(j job) diag.Source {
-	if j.input() == "-" {
-		return diag.Source{Name: "<stdin>", Text: b.Stdin}
+func (t *task) optimizeWith(ctx context.Context, j job, in driver.Input) (_ driver.Input, m *irhint.Module, err error) {
+	if in.Text, err = t.overIR(ctx, j, in.Text); err != nil {
+		return in, nil, err
 	}
-	return diag.Source{Name: j.input(), Text: files.Peek(b.tools.Dir, j.input())}
+	m, _, err = in.FindHints(t.tools.Dir)
+	return in, m, err
+}
+
+// checkAGPRs rejects the AGPR builtin, strict or not, on a target without them.
+func checkAGPRs(cpu string, hints []irhint.Hint) error {
+	target, known := isa.Lookup(cpu)
+	for _, h := range hints {
+		if known && target.Regs[h.Bank] == 0 {
+			return diag.Errorf(h.Pos, "'__builtin_amdgcn_sched_agpr' needs target feature mai-insts: %s has no AGPRs", cpu)
+		}
+	}
+	return nil
+}
+
+// overIR runs a compiler job over IR in the place of its source, and returns its output.
+func (t *task) overIR(ctx context.Context, j job, ir string) (string, error) {
+	// What reading the source asks for is done: the libraries, for one, are linked in.
+	args := j[:len(j)-1].without("-o", "-x", "-include", "-dependency-file", "-serialize-diagnostic-file",
+		"-mlink-builtin-bitcode", "-mlink-bitcode-file")
+	return t.tools.Run(ctx, llvm.Command{
+		Tool:   j[0],
+		Args:   slices.Concat([]string{"-cc1", t.job.level()}, args[2:], []string{"-o", "-", "-x", "ir", "-"}),
+		Stdin:  ir,
+		Origin: diag.Source{Name: j.input()},
+	})
 }
 
 // emitIR returns the job's IR or bitcode, with the hints as intrinsics.
-func (b *build) emitIR(ctx context.Context, j job) (string, error) {
-	text, err := b.intrinsics(ctx, j, false)
+func (t *task) emitIR(ctx context.Context) (string, error) {
+	text, err := t.intrinsics(ctx, withNothing)
 	if _, ok := errors.AsType[*diag.Diagnostic](err); ok { // again, for the position
-		_, err = b.intrinsics(ctx, j, true)
+		t.messages.Reset()
+		_, err = t.intrinsics(ctx, withLines)
 	}
-	if err != nil || j.action() == "-emit-llvm" {
-		return text, err
-	}
-	return b.overIR(ctx, j, text, "-emit-llvm-bc", "-disable-llvm-passes")
+	return text, err
 }
 
-func (b *build) intrinsics(ctx context.Context, j job, withLines bool) (string, error) {
-	in, err := b.toIR(ctx, j, withLines)
+func (t *task) intrinsics(ctx context.Context, wanted detail) (string, error) {
+	in, m, err := t.unoptimized(ctx, wanted)
 	if err != nil {
 		return "", err
 	}
-	deferred := slices.ContainsFunc(j, func(arg string) bool { return arg == "-fgpu-rdc" || strings.HasPrefix(arg, "-flto") })
-	if len(in.Hints) > 0 && deferred && !slices.Contains(b.Flags, "-emit-llvm") {
-		return "", diag.Errorf(in.Hints[0].Pos, "with -fgpu-rdc or -flto the linker generates the code, and it knows no hints; drop that flag")
+	if len(m.Hints) == 0 {
+		return t.overIR(ctx, t.job, in.Text)
 	}
-	return in.WithIntrinsics(b.tools.Dir)
+	if in, err = t.optimized(ctx, in, m); err != nil {
+		return "", err
+	}
+	if m, _, err = in.FindHints(t.tools.Dir); err != nil {
+		return "", err
+	}
+	if flag := t.job.defersCode(); flag != "" && len(m.Hints) > 0 && !slices.Contains(t.Flags, "-emit-llvm") {
+		return "", diag.Errorf(m.Hints[0].Pos, "with %s the linker generates the device code, and it knows no hints; compile this file without that flag", flag)
+	}
+	text, err := in.WithIntrinsics(t.tools.Dir)
+	if err != nil || t.job.action() == "-emit-llvm" {
+		return text, err
+	}
+	return t.overIR(ctx, t.job.with("-disable-llvm-passes"), text)
 }

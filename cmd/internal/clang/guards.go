@@ -2,11 +2,12 @@ package clang
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mirra-project/mirra/cmd/internal/files"
@@ -31,54 +32,98 @@ func answerGuards(text, cpu string) string {
 	}
 	const gap = `(?:\s|\\\r?\n)*`
 	guard := regexp.MustCompile(`((?i:has_?builtin)\w*` + gap + `\(` + gap + `)` + prefix + `[` + banks + `]gpr(` + gap + `\))`)
-	return guard.ReplaceAllString(text, "${1}__builtin_amdgcn_s_barrier ${2}") // as long, so that columns stay
+	standIn := fmt.Sprintf("%-*s", len(prefix+"vgpr"), "__builtin_trap") // as long, so that columns stay
+	return guard.ReplaceAllString(text, "${1}"+standIn+"${2}")
 }
 
-// parse runs a job that reads the user's source. Only a run shows which headers
-// that includes, so it runs again whenever one of them has a guard.
-func (b *build) parse(ctx context.Context, j job) (string, error) {
-	cpu, headers := j.value("-target-cpu"), filepath.Join(b.temp, "headers")
-	seen := map[string]bool{"-": true}
-	var remaps []string
-	remap := func(names ...string) error {
-		for _, name := range names {
-			if seen[name] {
-				continue
-			}
-			seen[name] = true
-			text := files.Peek(b.tools.Dir, name)
-			if answered := answerGuards(text, cpu); answered != text {
-				changed := filepath.Join(b.temp, "guarded"+strconv.Itoa(len(remaps)))
-				if err := os.WriteFile(changed, []byte(answered), 0o600); err != nil {
-					return err
-				}
-				remaps = append(remaps, "-remap-file", name+";"+changed)
-			}
-		}
-		return nil
+// parse runs a job that may read the user's source. Only a run shows for sure which
+// headers that includes, so it runs again if one with a guard was not foreseen.
+func (t *task) parse(ctx context.Context, j job) (string, error) {
+	if !j.preprocesses() {
+		return t.tools.Run(ctx, llvm.Command{Tool: j[0], Args: j[1:], Stdin: t.Stdin})
 	}
-	if err := remap(j.input()); err != nil {
-		return "", err
-	}
-	run := func(flags ...string) (stdout, stderr string, err error) {
-		return b.tools.Capture(ctx, llvm.Command{Tool: j[0], Stdin: answerGuards(b.Stdin, cpu), Args: slices.Concat(j[1:2], flags, remaps, j[2:])})
-	}
+	j = t.withHeader(j)
+	t.noteGuards(t.likelyFiles(j))
 	for {
-		known := len(remaps)
-		out, messages, failure := run("-header-include-file", headers, "-sys-header-deps")
-		included := strings.NewReplacer(`\\`, `\`, `\"`, `"`, "\r", "").Replace(files.Peek("", headers))
-		if err := remap(strings.Split(included, "\n")...); err != nil {
+		remaps, err := t.remaps(j)
+		if err != nil {
 			return "", err
 		}
-		if len(remaps) > known {
+		if j.isHost() { // the device's jobs have found its guards
+			return t.tools.Run(ctx, t.command(j.with(remaps...)))
+		}
+		listing, err := t.newFile("")
+		if err != nil {
+			return "", err
+		}
+		listed := j.with("-header-include-file", listing, "-sys-header-deps")
+		out, messages, failure := t.tools.Capture(ctx, t.command(listed.with(remaps...)))
+		t.noteGuards(readListing(listing))
+		if 2*len(t.guardedFiles(j)) > len(remaps) {
 			continue
 		}
-		if failure == nil && j.value("-dependency-file") != "" && !slices.Contains(j, "-sys-header-deps") {
-			out, messages, failure = run() // -MMD asks for a list without the system's headers
+		if failure != nil {
+			return "", failure
 		}
-		if failure == nil {
-			b.tools.Forward(messages)
+		if j.value("-dependency-file") != "" && !slices.Contains(j, "-sys-header-deps") {
+			return t.tools.Run(ctx, t.command(j.with(remaps...))) // -MMD asks for a list without the system's headers
 		}
-		return out, failure
+		t.tools.Forward(messages)
+		return out, nil
 	}
+}
+
+func (t *task) command(j job) llvm.Command {
+	return llvm.Command{Tool: j[0], Args: j[1:], Stdin: answerGuards(t.Stdin, j.value("-target-cpu"))}
+}
+
+// readListing returns the headers in a file that clang wrote for -header-include-file.
+func readListing(name string) []string {
+	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`, "\r", "")
+	return strings.Split(unescape.Replace(files.Peek("", name)), "\n")
+}
+
+// noteGuards remembers those of the named files that have a guard.
+func (b *build) noteGuards(names []string) {
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		text := files.Peek(b.Options.Tools.Dir, name)
+		if answerGuards(text, "") == text {
+			continue
+		}
+		path, _ := filepath.Abs(b.path(name)) // the file was just read
+		path, _ = filepath.EvalSymlinks(path)
+		b.guarded.Store(path, text)
+	}
+}
+
+// guardedFiles returns the text that a job must see for each file with a guard.
+func (b *build) guardedFiles(j job) map[string]string {
+	answered := map[string]string{}
+	for path, text := range b.guarded.Range {
+		answered[path.(string)] = answerGuards(text.(string), j.value("-target-cpu"))
+	}
+	return answered
+}
+
+// remaps returns the flags that show a job its guardedFiles.
+func (b *build) remaps(j job) (flags []string, err error) {
+	for path, text := range b.guardedFiles(j) {
+		changed, err := b.newFile(text)
+		if err != nil {
+			return nil, err
+		}
+		flags = append(flags, "-remap-file", path+";"+changed)
+	}
+	return flags, nil
+}
+
+// newFile puts text in the build's folder, and returns its path.
+func (b *build) newFile(text string) (string, error) {
+	f, err := os.CreateTemp(b.temp, "")
+	if err != nil {
+		return "", err
+	}
+	_, err = f.WriteString(text)
+	return f.Name(), errors.Join(err, f.Close())
 }

@@ -36,6 +36,59 @@ func parseJobs(listing string) (jobs []job, other []string) {
 
 func (j job) isCompiler() bool { return len(j) > 1 && j[1] == "-cc1" }
 
+// isDevice reports whether j compiles for the GPU.
+func (j job) isDevice() bool {
+	return j.isCompiler() && strings.HasPrefix(j.value("-triple"), "amdgcn")
+}
+
+// isHost reports whether j compiles the host's side of a HIP file.
+func (j job) isHost() bool {
+	return j.isCompiler() && strings.HasPrefix(j.value("-aux-triple"), "amdgcn")
+}
+
+// preprocesses reports whether a compiler job's input is source that may include headers.
+func (j job) preprocesses() bool {
+	language := j.value("-x")
+	return language != "ir" && !strings.HasSuffix(language, "cpp-output") && !strings.HasPrefix(language, "assembler")
+}
+
+// isSavedParse reports whether j writes the unoptimized IR that -save-temps keeps for a later job.
+func (j job) isSavedParse() bool {
+	savesTemps := slices.ContainsFunc(j, func(arg string) bool { return strings.HasPrefix(arg, "-save-temps") })
+	return savesTemps && slices.Contains(j, "-disable-llvm-passes")
+}
+
+// defersCode returns the flag, if any, for which a job's IR goes to the linker.
+func (j job) defersCode() string {
+	for _, flag := range []string{"-fgpu-rdc", "-flto", "--offload-new-driver"} {
+		if slices.ContainsFunc(j, func(arg string) bool { return strings.HasPrefix(arg, flag) }) {
+			return flag
+		}
+	}
+	return ""
+}
+
+// dependsOn reports whether j names a file that an earlier job writes.
+func (j job) dependsOn(earlier job) bool {
+	written := slices.Concat(earlier.outputs(), earlier.values("-stack-usage-file"), earlier.values("-split-dwarf-output"))
+	return j.hasAny(slices.DeleteFunc(written, func(name string) bool { return name == "-" })...)
+}
+
+func (j job) hasAny(words ...string) bool {
+	return slices.ContainsFunc(j, func(arg string) bool { return slices.Contains(words, arg) })
+}
+
+// with adds flags to a compiler job, where they override its own. Its last
+// words are "-x LANGUAGE INPUT".
+func (j job) with(flags ...string) job { return slices.Insert(slices.Clone(j), len(j)-3, flags...) }
+
+// toText makes a compiler job print LLVM IR in the place of its output.
+func (j job) toText() job {
+	action := j.action()
+	rest := slices.DeleteFunc(j.without("-o"), func(arg string) bool { return arg == action || arg == "-emit-llvm-uselists" })
+	return rest.with("-emit-llvm", "-o", "-")
+}
+
 // input returns the source of a compiler job.
 func (j job) input() string { return j[len(j)-1] }
 
@@ -83,6 +136,15 @@ func (j job) redirect(rename func(string) string) job {
 	return j
 }
 
+// outputs returns the names that redirect would change.
+func (j job) outputs() (names []string) {
+	j.redirect(func(name string) string {
+		names = append(names, name)
+		return name
+	})
+	return names
+}
+
 // action returns the flag that makes a compiler job generate code or IR, or "".
 func (j job) action() string {
 	for _, arg := range j {
@@ -92,9 +154,6 @@ func (j job) action() string {
 	}
 	return ""
 }
-
-// isOutputForm reports whether arg belongs only to the job's own kind of output.
-func (j job) isOutputForm(arg string) bool { return arg == j.action() || arg == "-emit-llvm-uselists" }
 
 // level returns the job's -O flag. Only OpenCL is optimized without one.
 func (j job) level() string {
@@ -107,34 +166,4 @@ func (j job) level() string {
 		return "-O2"
 	}
 	return "-O0"
-}
-
-// llcFlags returns what makes llc generate code as the job would.
-func (j job) llcFlags() []string {
-	level := j.level()
-	switch level {
-	case "-Os", "-Oz":
-		level = "-O2"
-	case "-O", "-Og":
-		level = "-O1"
-	case "-Ofast":
-		level = "-O3"
-	}
-	flags := append([]string{level}, j.values("-mllvm")...)
-	if features := j.values("-target-feature"); len(features) > 0 {
-		flags = append(flags, "-mattr="+strings.Join(features, ","))
-	}
-	same := map[string]string{
-		"-ffunction-sections": "-function-sections", "-fdata-sections": "-data-sections", "-faddrsig": "-addrsig",
-		"-fno-verbose-asm": "-asm-verbose=0", "-fstack-size-section": "-stack-size-section",
-		"-ffp-contract=fast": "-fp-contract=fast", "-ffp-contract=off": "-fp-contract=off",
-	}
-	for _, arg := range j {
-		if flag, ok := same[arg]; ok {
-			flags = append(flags, flag)
-		} else if strings.HasPrefix(arg, "-Rpass") { // -Rpass-analysis=x is -pass-remarks-analysis=x
-			flags = append(flags, "-pass-remarks"+arg[len("-Rpass"):])
-		}
-	}
-	return flags
 }

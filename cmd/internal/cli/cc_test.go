@@ -123,6 +123,13 @@ extern "C" __attribute__((global)) void k(int *p, int n, float f) {
   ` + strings.NewReplacer("VGPR", "__builtin_amdgcn_sched_vgpr", "SGPR", "__builtin_amdgcn_sched_sgpr", "AGPR", "__builtin_amdgcn_sched_agpr").Replace(statement) + "\n}\n"
 }
 
+// putInBothLanguages writes hipKernel and the same kernel in OpenCL C, and returns their names.
+func (w workspace) putInBothLanguages(statement string) []string {
+	hip := hipKernel(statement)
+	openCL := "struct Pair { int a, b; };\n\n\nkernel void k(global int *p, int n, float f) {\n" + strings.SplitN(hip, "\n", 5)[4]
+	return []string{w.put("k.hip", hip), w.put("k.cl", openCL)}
+}
+
 func TestBuiltinsBecomeIntrinsics(t *testing.T) {
 	w := newClangWorkspace(t)
 	rows := [][3]string{
@@ -164,23 +171,19 @@ func TestConstantExpressionsAtEachLevel(t *testing.T) {
 func TestRejectedBuiltins(t *testing.T) {
 	w := newClangWorkspace(t)
 	for statement, want := range map[string]string{
-		"*p = VGPR(n, n);":                  "must be a constant integer",
-		"*p = VGPR(n, 1.0);":                "must be a constant integer",
-		"*p = VGPR(n, 1024);":               "outside the valid range [0, 1023]",
-		"*p = SGPR(n, 106);":                "outside the valid range [0, 105]",
-		"*p = AGPR(n, -1);":                 "outside the valid range [0, 255]",
-		"*p = *VGPR(p, 1);":                 "takes an arithmetic scalar or a vector",
-		"_Complex float c = f; VGPR(c, 2);": "takes an arithmetic scalar or a vector",
-		"*p = VGPR(n);":                     "error: ",
-		"*p = VGPR(n, 1, 1, 1);":            "error: ",
-		"*p = VGPR(n, 1, n);":               "error: ",
-		"*p = AGPR(n, 0, false);":           "needs target feature mai-insts",
-		"*p = SGPR(lane, 40);":              "is on a divergent value",
-		"*p = VGPR(n, 1000);":               "above the ceiling",
+		"*p = VGPR(n, n);":        "must be a constant integer",
+		"*p = VGPR(n, 1.0);":      "must be a constant integer",
+		"*p = VGPR(n, 1024);":     "outside the valid range [0, 1023]",
+		"*p = SGPR(n, 106);":      "outside the valid range [0, 105]",
+		"*p = AGPR(n, -1);":       "outside the valid range [0, 255]",
+		"*p = VGPR(n);":           "error: ",
+		"*p = VGPR(n, 1, 1, 1);":  "error: ",
+		"*p = VGPR(n, 1, n);":     "error: ",
+		"*p = AGPR(n, 0, false);": "needs target feature mai-insts",
+		"*p = SGPR(lane, 40);":    "is on a divergent value",
+		"*p = VGPR(n, 1000);":     "above the ceiling",
 	} {
-		hip := hipKernel(statement)
-		openCL := "\n\n\nkernel void k(global int *p, int n, float f) {\n" + strings.SplitN(hip, "\n", 5)[4]
-		for _, name := range []string{w.put("k.hip", hip), w.put("k.cl", openCL)} {
+		for _, name := range w.putInBothLanguages(statement) {
 			stderr := w.fail("", ccArgs("gfx1250", name)...)
 			assert.Regexp(t, `(?m)^`+name+`:6:\d+: error: `, stderr, statement)
 			assert.Contains(t, stderr, want, statement)

@@ -14,6 +14,7 @@ func (s *session) commands() []*cli.Command {
 		s.llcCommand(),
 		s.optCommand(),
 		s.ccCommand(),
+		s.wrapCommand(),
 		s.testCommand(),
 		s.reduceCommand(),
 	}

@@ -107,6 +107,7 @@ func (e *explainer) allocate(ctx context.Context, opt pipeline.Options) ([]page.
 	} else {
 		m, relocate = unit.Module, unit.Relocate
 		opt.Locate, opt.SkipUnsupported, opt.Reschedule = unit.Options.Locate, unit.Options.SkipUnsupported, unit.Options.Reschedule
+		opt.Name = unit.Options.Name
 	}
 	if stop(); err != nil {
 		return nil, err

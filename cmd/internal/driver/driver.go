@@ -24,6 +24,7 @@ type Options struct {
 	Tools       *llvm.Tools
 	CPU, Triple string   // "" takes the input's
 	Flags       []string // for every run of llc
+	FinalFlags  []string // for the run that writes the output
 	FileType    string   // asm, obj or null
 	// Start and Stop are llc's -start-… and -stop-… flags, without those words:
 	// "before=greedy".
@@ -61,6 +62,11 @@ type compiler struct {
 
 // Compile returns what llc would write.
 func Compile(ctx context.Context, in Input, opt Options) (string, error) {
+	out, err := compile(ctx, in, opt)
+	return out, placeAsmErrors(ctx, in, opt, err)
+}
+
+func compile(ctx context.Context, in Input, opt Options) (string, error) {
 	c := &compiler{Options: opt, Input: in, given: in}
 	out, err := c.compile(ctx)
 	if why, ok := errors.AsType[detour](err); ok {

@@ -23,7 +23,9 @@ type Input struct {
 	// Generated says that Text was compiled from Origin, so only its debug
 	// locations lead there.
 	Generated bool
-	Hints     []irhint.Hint // the table that markers in Text refer to
+	// AddedVariables says that Text describes variables only for mirra's messages.
+	AddedVariables bool
+	Hints          []irhint.Hint // the table that markers in Text refer to
 	// Refence, if set, makes the Input again with fences, which must be in place
 	// before the optimizer that made Text has run.
 	Refence func(selected func(irhint.Hint) bool) (Input, error)

@@ -138,6 +138,7 @@ func (c *compiler) command(from, to point, whole bool) llvm.Command {
 	args = append(args, bounds(from, to)...)
 	if to.flag == "" {
 		args = append(args, "-filetype="+c.FileType)
+		args = append(args, c.FinalFlags...)
 	}
 	return llvm.Command{Tool: "llc", Args: args, Origin: c.origin(false)}
 }

@@ -23,6 +23,9 @@ type Unit struct {
 	funcs  []*mir.Func        // as they were read
 	hints  map[int32]diag.Pos // by line of the MIR
 
+	variables map[int32]string // by line of the MIR; see names.go
+	rows      map[int32]int    // of the hints, likewise
+
 	index sync.Once
 	lines []*mir.Instr // those that have a debug location, by line
 }
@@ -53,6 +56,7 @@ func (c *compiler) open(pre candidate) (u *Unit, err error) {
 	u.Options.Locate = u.locate
 	u.Options.SkipUnsupported = !c.hasCeiling() // llc would not keep it
 	u.Options.Reschedule = u.Options.Reschedule || pre.reschedule
+	u.nameValues(pre.rows)
 	if c.BeforeAllocation != nil {
 		err = c.BeforeAllocation(u.Module, &u.Options)
 	}

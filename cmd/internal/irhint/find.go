@@ -10,6 +10,7 @@ package irhint
 import (
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
@@ -22,7 +23,9 @@ type Hint struct {
 	Register int64
 	Strict   bool
 	Fence    bool // not a hint at all; see Fenced
-	Pos      diag.Pos
+	// Unresolved says that Register and Strict are still for the optimizer to work out.
+	Unresolved bool
+	Pos        diag.Pos
 }
 
 // MarkerPrefix starts the text of the assembly. The row's number follows.
@@ -42,6 +45,9 @@ type Module struct {
 	calls []call // one for each of Hints
 	text  string
 	lines *Lines
+
+	indexing sync.Mutex
+	flows    map[*llvmir.Func]*flow
 }
 
 // A call is a hint's instruction.
@@ -69,6 +75,8 @@ func Find(ir *llvmir.Module, table []Hint, lines *Lines) (*Module, error) {
 			}
 		}
 	}
+	m.placeAtCallSites()
+	lines.Variable = m.Variable
 	return m, nil
 }
 
@@ -103,6 +111,10 @@ func (m *Module) read(f *llvmir.Func, in llvmir.Instr, table []Hint) error {
 			return diag.Errorf(m.lines.OfInstr(f, in), "this assembly stands for a hint of another run of mirra; compile the original input")
 		}
 		h = table[n]
+		// Inlining and unrolling make many hints of one builtin, each with its own place.
+		if pos, ok := m.lines.resolve(locations(m.IR, in.Debug)); ok && len(site.Args) == 3 {
+			h.Pos = pos
+		}
 	} else if h.Bank, isHint = bankOf(site.Callee); isHint && !site.IsAsm {
 		h.Pos = m.lines.OfInstr(f, in)
 		isCall = isCall && len(site.Args) == 3
@@ -134,9 +146,9 @@ func (m *Module) resolve() (err error) {
 		register, isRegister := constant(c.args[1])
 		strict, isStrict := constant(c.args[2])
 		h.Register, h.Strict = register, strict != 0
-		if (!isRegister || !isStrict) && err == nil {
-			err = diag.Errorf(h.Pos, "a hint's register number and strictness must be integer constants").
-				Notef(diag.Pos{}, "in C++, put the result of a constexpr function in a constexpr variable first")
+		h.Unresolved = !isRegister || !isStrict
+		if h.Unresolved && err == nil {
+			err = diag.Errorf(h.Pos, "a hint's register number and strictness must be integer constants")
 		}
 	}
 	return err
@@ -150,9 +162,6 @@ func constant(a llvmir.Arg) (int64, bool) {
 		return 0, true
 	}
 	n, err := strconv.ParseInt(a.Value, 10, 64)
-	if a.Type == "i8" { // an unsigned char above 127 is printed as negative
-		n &= 0xff
-	}
 	return n, err == nil
 }
 

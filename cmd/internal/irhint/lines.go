@@ -20,6 +20,8 @@ type Lines struct {
 	Generated bool
 	Dir       string                   // where relative names start
 	Read      func(path string) string // returns another source file, or ""
+	// Variable is that of the Module whose hints were found with these Lines, if any.
+	Variable func(row int) string
 
 	ir        *llvmir.Module
 	synthetic bool
@@ -38,7 +40,7 @@ func (l *Lines) Use(ir *llvmir.Module) {
 
 // OfInstr returns the position of an instruction of f.
 func (l *Lines) OfInstr(f *llvmir.Func, in llvmir.Instr) diag.Pos {
-	if pos, ok := l.resolve(l.ir.Locations(in.Debug)); ok {
+	if pos, ok := l.resolve(locations(l.ir, in.Debug)); ok {
 		return pos
 	}
 	if l.Generated {
@@ -50,7 +52,7 @@ func (l *Lines) OfInstr(f *llvmir.Func, in llvmir.Instr) diag.Pos {
 // OfFunc returns the position of a function, or else just the file.
 func (l *Lines) OfFunc(name string) diag.Pos {
 	if f := l.ir.Func(name); f != nil {
-		if pos, ok := l.resolve(l.ir.Locations(f.Debug())); ok {
+		if pos, ok := l.resolve(locations(l.ir, f.Debug())); ok {
 			return pos
 		}
 		if !l.Generated {
@@ -66,7 +68,7 @@ func (l *Lines) OfLocation(ir *llvmir.Module, ref string) (diag.Pos, bool) {
 	if ir == nil {
 		return diag.Pos{}, false
 	}
-	chain := ir.Locations(ref)
+	chain := locations(ir, ref)
 	own := slices.IndexFunc(chain, func(at llvmir.Location) bool { return l.name(at) == l.Origin.Name })
 	return l.resolve(chain[max(own, 0):])
 }
@@ -78,11 +80,30 @@ func (l *Lines) name(at llvmir.Location) string {
 	return filepath.Join(at.Directory, at.File)
 }
 
+// locations returns a place and the calls that it was inlined into. It leaves out
+// the call from an OpenCL kernel to its twin, which the user did not write.
+func locations(ir *llvmir.Module, ref string) []llvmir.Location {
+	chain := ir.Locations(ref)
+	if last := len(chain) - 1; last > 0 && chain[last].Func == chain[last-1].Func {
+		return chain[:last]
+	}
+	return chain
+}
+
+// resolve returns the first place of a chain, with the calls that it was inlined into.
 func (l *Lines) resolve(chain []llvmir.Location) (diag.Pos, bool) {
 	if len(chain) == 0 || chain[0].Line <= 0 {
 		return diag.Pos{}, false
 	}
-	pos := diag.Pos{File: l.name(chain[0]), Line: chain[0].Line, Col: chain[0].Col}
+	pos := l.position(chain[0])
+	if caller, ok := l.resolve(chain[1:]); ok {
+		pos.Caller = &caller
+	}
+	return pos, true
+}
+
+func (l *Lines) position(at llvmir.Location) diag.Pos {
+	pos := diag.Pos{File: l.name(at), Line: at.Line, Col: at.Col}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	lines, ok := l.texts[pos.File]
@@ -99,7 +120,7 @@ func (l *Lines) resolve(chain []llvmir.Location) (diag.Pos, bool) {
 	if pos.Line <= len(lines) {
 		pos.Source = strings.TrimSuffix(lines[pos.Line-1], "\r")
 	}
-	return pos, true
+	return pos
 }
 
 // addScope gives f a DISubprogram and returns it, if locations are to be added.

@@ -2,25 +2,19 @@ package irhint
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir/llvmir"
 )
 
 // ForOptimizer returns the IR for clang's optimizer. A call to an unknown
 // function would stop it from inferring what inputs a kernel needs.
 func (m *Module) ForOptimizer() string {
 	for row, c := range m.calls {
-		constraint := "=v,0"
-		if m.Hints[row].Bank == isa.SGPR {
-			constraint = "=s,0"
-		}
-		var args []string
-		for _, a := range c.args {
-			args = append(args, a.Type+" "+a.Value)
-		}
-		constraint += strings.Repeat(",i", len(args)-1)
-		m.replace(c, c.Debug, orderedMarker(row, constraint, c.args[0].Type, strings.Join(args, ", ")))
+		m.replace(c, c.Debug, m.optimizerMarker(row, row, c.args[0].Type, c.args[0].Value))
 		if strings.Contains(c.fn.Name, twinPrefix) { // the hints are meant for the kernel
 			m.IR.RemoveAttr(c.fn, "optnone")
 			m.IR.RemoveAttr(c.fn, "noinline")
@@ -35,6 +29,21 @@ func (m *Module) ForOptimizer() string {
 	return m.IR.String()
 }
 
+// optimizerMarker spells the hint in a row as assembly that names a number. Its
+// register and strictness stay operands, for the optimizer to make constant.
+func (m *Module) optimizerMarker(row, number int, kind, value string) string {
+	constraint := "=v,0"
+	if m.Hints[row].Bank == isa.SGPR {
+		constraint = "=s,0"
+	}
+	args := kind + " " + value
+	for _, a := range m.calls[row].args[1:] {
+		constraint += ",i"
+		args += ", " + a.Type + " " + a.Value
+	}
+	return orderedMarker(number, constraint, kind, args)
+}
+
 // orderedMarker spells a marker that pretends to write memory, which keeps markers
 // in their order and in their loops. Unlike convergent that does not hinder
 // unrolling, and it aliases no real memory.
@@ -43,16 +52,54 @@ func orderedMarker(row int, constraint, kind, args string) string {
 		kind, MarkerPrefix, row, constraint, args)
 }
 
-// Adopt takes the constants of m's hints from an optimized form of its ForOptimizer.
-func (m *Module) Adopt(optimized *Module) error {
-	if err := optimized.resolve(); err != nil {
-		return err
+// Unresolved returns the first hint whose register or strictness is not a constant.
+func (m *Module) Unresolved() (Hint, bool) {
+	_ = m.resolve() // the caller words the error
+	for _, h := range m.Hints {
+		if h.Unresolved {
+			return h, true
+		}
 	}
-	for i, c := range optimized.calls {
-		own := &m.calls[c.row]
-		m.Hints[c.row], own.args = optimized.Hints[i], own.args[:1]
+	return Hint{}, false
+}
+
+// Unlocked returns the IR without what -O0 does to keep the optimizer from the
+// functions that a hint's constants may pass through: those that lead to a hint,
+// and all that they call.
+func (m *Module) Unlocked() string {
+	callers, callees := map[*llvmir.Func][]*llvmir.Func{}, map[*llvmir.Func][]*llvmir.Func{}
+	for _, f := range m.IR.Funcs {
+		for _, c := range f.Body().Calls {
+			if c.Callee != nil {
+				callers[c.Callee] = append(callers[c.Callee], f)
+				callees[f] = append(callees[f], c.Callee)
+			}
+		}
 	}
-	return nil
+	hinted := map[*llvmir.Func]bool{}
+	for _, c := range m.calls {
+		hinted[c.fn] = true
+	}
+	for f := range reachable(reachable(hinted, callers), callees) {
+		if _, locked := f.Attr("optnone"); locked {
+			m.IR.RemoveAttr(f, "optnone")
+			m.IR.RemoveAttr(f, "noinline")
+		}
+	}
+	return m.IR.String()
+}
+
+// reachable adds to a set of functions all that edges lead to from it.
+func reachable(set map[*llvmir.Func]bool, edges map[*llvmir.Func][]*llvmir.Func) map[*llvmir.Func]bool {
+	for work := slices.Collect(maps.Keys(set)); len(work) > 0; work = work[1:] {
+		for _, f := range edges[work[0]] {
+			if !set[f] {
+				set[f] = true
+				work = append(work, f)
+			}
+		}
+	}
+	return set
 }
 
 // WithIntrinsics returns the IR with each hint as a call to its intrinsic, after Check.
