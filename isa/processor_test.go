@@ -79,7 +79,8 @@ func TestSixteenBitClassesHoldHalves(t *testing.T) {
 
 func TestHalvesOfADual(t *testing.T) {
 	for name, want := range map[string][2]bool{
-		"V_FMAC_F32_e64": {true, true}, "V_MOV_B32_e32": {true, true}, "V_AND_B32_e64": {false, true}, "V_FMA_F32_e64": {},
+		"V_FMAC_F32_e64": {true, true}, "V_MOV_B32_e32": {true, true}, "V_AND_B32_e64": {false, true},
+		"V_FMA_F32_e64": {}, "V_ADD_F32_e64_dpp": {},
 	} {
 		op := target(t, "gfx1100").Opcode(name)
 		assert.Equal(t, want, [2]bool{op.DualX, op.DualY}, name)

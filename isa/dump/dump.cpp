@@ -162,6 +162,8 @@ static List twins(const TargetInstrInfo &TII, function_ref<unsigned(unsigned)> M
 
 // dualHalves says which halves of a v_dual an opcode, or its short form, can be.
 static std::string dualHalves(Machine &M, unsigned Op) {
+  if (hasBit(M.instrs().get(Op), 15)) // DPP
+    return "-";
   int Short = AMDGPU::getVOPe32(Op);
   auto Can = AMDGPU::getCanBeVOPD(Short < 0 ? Op : Short, AMDGPU::getVOPDEncodingFamily(M.subtarget()), false);
   return Can.X && Can.Y ? "xy" : Can.Y ? "y" : "-";
