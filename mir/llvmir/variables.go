@@ -62,3 +62,13 @@ func (m *Module) funcOf(node map[string]string) string {
 	}
 	return node["name"]
 }
+
+// HasParameter reports whether a name, with its %, is written in f's list of parameters.
+func (f *Func) HasParameter(name string) bool {
+	for l := lexAt(f.module.text[:max(f.bodySpan.start, f.ref.end)], f.ref.end); l.kind != eof; l.next() {
+		if l.token() == name && (l.peek() == ',' || l.peek() == ')') {
+			return true
+		}
+	}
+	return false
+}

@@ -109,7 +109,7 @@ func Prepare(ctx context.Context, r Request) (*driver.Unit, error) {
 // planDeviceCode asks clang's driver for the jobs of a request to Run or Prepare.
 func (b *build) planDeviceCode(ctx context.Context) (plan, error) {
 	tools := b.Options.Tools
-	tools.Preload(ctx, "clang", 1) // for the first job
+	tools.Preload("clang", 1) // for the first job
 	p, err := b.plan(ctx, "clang", b.driverArgs())
 	if err != nil {
 		return p, err

@@ -32,28 +32,20 @@ const (
 
 // toIR parses and optimizes the job's source.
 func (t *task) toIR(ctx context.Context, wanted detail) (driver.Input, error) {
-	t.tools.Preload(ctx, t.job[0], 1) // for the optimizer
+	t.tools.Preload(t.job[0], 1) // for the optimizer
 	in, m, err := t.unoptimized(ctx, wanted)
 	if err != nil {
 		return in, err
 	}
-	t.preloadBackend(ctx, m.Hints)
+	t.tools.Preload("llc", 1)
+	if len(m.Hints) > 0 {
+		t.tools.Preload("llc", hintStages)
+	}
 	return t.optimized(ctx, in, m)
 }
 
-// preloadBackend starts the programs that package driver will run.
-func (t *task) preloadBackend(ctx context.Context, hints []irhint.Hint) {
-	const plainRuns, hintedRuns = 2, 4
-	if slices.ContainsFunc(hints, func(h irhint.Hint) bool { return h.Bank == isa.SGPR }) {
-		t.tools.Preload(ctx, "opt", 1)
-	}
-	switch {
-	case len(hints) > 0:
-		t.tools.Preload(ctx, "llc", hintedRuns)
-	case t.job.level() != "-O0":
-		t.tools.Preload(ctx, "llc", plainRuns)
-	}
-}
+// hintStages is how many more times package driver runs llc before allocation for a module with hints.
+const hintStages = 2
 
 // unoptimized parses the job's source, and finds its hints.
 func (t *task) unoptimized(ctx context.Context, wanted detail) (in driver.Input, m *irhint.Module, err error) {

@@ -108,6 +108,9 @@ func (c *compiler) checkUniform(ctx context.Context) error {
 	if err := m.Check(); err != nil {
 		return err
 	}
+	if m.IsPlainlyUniform() {
+		return nil
+	}
 	_, report, err := c.Tools.Capture(ctx, llvm.Command{Tool: "opt", Stdin: m.ForProbe(), Origin: c.origin(true),
 		Args: []string{"-mtriple=" + c.Triple, "-mcpu=" + c.CPU, "-disable-output", "-passes=" + irhint.ProbePasses}})
 	if err != nil {

@@ -141,3 +141,24 @@ func FuzzFind(f *testing.F) {
 		require.GreaterOrEqual(t, strings.Count(m.ForOptimizer(), MarkerPrefix), len(m.Hints), "every hint gets a marker")
 	})
 }
+
+func TestWhichSGPRHintsNeedNoProbe(t *testing.T) {
+	const hint = "%h = call i32 @llvm.amdgcn.sched.sgpr.i32(i32 %1, i32 4, i32 1)"
+	for definition, want := range map[string]bool{
+		"%1 = add i32 %x, 7":                               true,
+		"%y = shl i32 %x, 1 %1 = xor i32 %y, %x":           true,
+		"%1 = call i32 @llvm.amdgcn.workitem.id.x()":       false,
+		"call i32 @llvm.amdgcn.workitem.id.x()":            false, // its result is %1 too
+		"%y = load i32, ptr null %1 = add i32 %y, %x":      false,
+		`%y = call i32 asm "", "=v"() %1 = or i32 %"y", 1`: false,
+	} {
+		text := function(definition + "\n" + hint)
+		m, err := read(strings.Replace(text, "define", "define amdgpu_kernel", 1))
+		require.NoError(t, err)
+		assert.Equal(t, want, m.IsPlainlyUniform(), definition)
+
+		m, err = read(text)
+		require.NoError(t, err)
+		assert.False(t, m.IsPlainlyUniform(), "the arguments of a function differ between threads")
+	}
+}

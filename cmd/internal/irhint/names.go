@@ -63,11 +63,13 @@ func (m *Module) Variable(row int) string {
 	return ""
 }
 
+// maxSpread is how many values spread looks for.
+const maxSpread = 256
+
 // spread returns a value and those that steps lead to from it, nearest first.
 func (w *flow) spread(value string, step func(string) []string) []string {
-	const enough = 256
 	found := []string{value}
-	for i := 0; i < len(found) && len(found) < enough; i++ {
+	for i := 0; i < len(found) && len(found) < maxSpread; i++ {
 		for _, next := range step(found[i]) {
 			if !slices.Contains(found, next) {
 				found = append(found, next)

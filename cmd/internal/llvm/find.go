@@ -22,6 +22,7 @@ type Tools struct {
 
 	paths  map[string]string
 	warned map[string]bool
+	wanted []string // see Preload
 	spares []spare
 }
 

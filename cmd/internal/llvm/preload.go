@@ -1,6 +1,7 @@
 package llvm
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -24,27 +25,47 @@ type spare struct {
 	args    *os.File
 }
 
-// Preload starts count copies of a program, for later commands to take. It only
-// saves time, so those commands report any failure. The caller must call Close.
-func (t *Tools) Preload(ctx context.Context, tool string, count int) {
+// Preload says that count later calls of Run or Capture will want a program. It only
+// saves time, so those report any failure. The caller must call Close.
+//
+// Each such call starts loading the next program. More at once would slow the one at work.
+func (t *Tools) Preload(tool string, count int) {
+	t.wanted = append(t.wanted, slices.Repeat([]string{tool}, count)...)
+}
+
+// startSoon is Start for a program that gets its input at once.
+func (t *Tools) startSoon(ctx context.Context, c Command) (p *Process, err error) {
+	path, err := t.Find(ctx, c.Tool)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	if p = t.takeSpare(path, c); p == nil {
+		p, err = t.spawn(ctx, path, c)
+	}
+	if err == nil && len(t.wanted) > 0 {
+		t.loadSpare(ctx, t.wanted[0])
+		t.wanted = t.wanted[1:]
+	}
+	return p, err
+}
+
+func (t *Tools) loadSpare(ctx context.Context, tool string) {
 	path, err := t.Find(ctx, tool)
 	if err != nil || isScript(path) {
 		return
 	}
-	file, _ := filepath.EvalSymlinks(path)
-	for range count {
-		reader, writer, err := os.Pipe()
-		if err != nil {
-			return
-		}
-		process, err := t.spawn(ctx, path, Command{Args: []string{argumentPipe}}, reader)
-		_ = reader.Close()
-		if err != nil {
-			_ = writer.Close()
-			return
-		}
-		t.spares = append(t.spares, spare{file, process, writer})
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return
 	}
+	process, err := t.spawn(ctx, path, Command{Args: []string{argumentPipe}}, reader)
+	_ = reader.Close()
+	if err != nil {
+		_ = writer.Close()
+		return
+	}
+	file, _ := filepath.EvalSymlinks(path)
+	t.spares = append(t.spares, spare{file, process, writer})
 }
 
 // Close ends the preloaded programs that no command took.
@@ -53,7 +74,7 @@ func (t *Tools) Close() {
 		s.process.Close()
 		_ = s.args.Close()
 	}
-	t.spares = nil
+	t.spares, t.wanted = nil, nil
 }
 
 // Fork returns the same installation for another goroutine, which takes over the

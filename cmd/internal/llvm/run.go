@@ -52,7 +52,7 @@ func (t *Tools) Run(ctx context.Context, c Command) (string, error) {
 // Capture returns all that a program prints. If it fails, the error is a
 // *diag.Diagnostic at a line of c.Origin, or else a *Failure.
 func (t *Tools) Capture(ctx context.Context, c Command) (stdout, stderr string, err error) {
-	p, err := t.Start(ctx, c)
+	p, err := t.startSoon(ctx, c)
 	if err != nil {
 		return "", "", err
 	}
@@ -85,9 +85,6 @@ func (t *Tools) Start(ctx context.Context, c Command) (*Process, error) {
 	path, err := t.Find(ctx, c.Tool)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
-	}
-	if p := t.takeSpare(path, c); p != nil {
-		return p, nil
 	}
 	return t.spawn(ctx, path, c)
 }
