@@ -178,13 +178,14 @@ func (g *generator) divergentIfElse() {
 }
 
 // openLoop starts a loop's header. The function that it returns adds a back edge.
-func (g *generator) openLoop() (header *block, back func(exit)) {
+// In SSA form, the given variables and about half of the others get PHIs.
+func (g *generator) openLoop(variables ...int) (header *block, back func(exit)) {
 	header = &block{}
 	entry := g.jump(header)
 	g.start(header)
 	var carried []int
 	for i, v := range g.scope {
-		if g.SSA && g.oneIn(2) {
+		if g.SSA && (slices.Contains(variables, i) || g.oneIn(2)) {
 			g.scope[i].reg = g.newReg(v.kind).reg
 			header.phis, carried = append(header.phis, &phi{g.scope[i], []value{v}, []*block{entry.from}}), append(carried, i)
 		}

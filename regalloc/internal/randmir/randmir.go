@@ -18,6 +18,10 @@ type Options struct {
 	Hints bool
 	// Collide adds two hints, marked Rival, on different values that are live together.
 	Collide bool
+	// Traps adds the statements of traps.go and kernels.go.
+	Traps bool
+	// Runnable leaves out inline assembly with instructions, which the simulator cannot run.
+	Runnable bool
 }
 
 // A Case is one function.
@@ -51,6 +55,7 @@ type generator struct {
 	fuel   int     // statements still to write
 	depth  int
 	widest int
+	hasFP6 bool
 
 	need      [isa.NumBanks]int // the most registers that one instruction takes
 	wholeWave int               // VGPRs that whole-wave values take for good
@@ -59,7 +64,10 @@ type generator struct {
 // New returns the function for a seed.
 func New(seed uint64, opt Options) *Case {
 	g := &generator{Case: &Case{}, Rand: rand.New(rand.NewPCG(seed, 0)), opt: opt}
-	g.Target, _ = isa.Lookup(pick(g, "gfx90a", "gfx90a", "gfx1250", "gfx1250", "gfx942", "gfx950", "tahiti"))
+	const fp6Processor = "gfx950" // no table says which processors have the conversions
+	processor := pick(g, "gfx90a", "gfx90a", "gfx1250", "gfx1250", "gfx942", fp6Processor, "tahiti")
+	g.Target, _ = isa.Lookup(processor)
+	g.hasFP6 = processor == fp6Processor
 	g.SSA, g.kernel, g.calls, g.debug = g.oneIn(2), g.oneIn(2), g.oneIn(4), g.oneIn(6)
 	g.fuel, g.widest = pick(g, 4, 10, 25, 60), pick(g, 1, 2, 4, 4, 8, 16, 32)
 

@@ -18,6 +18,12 @@ func (g *generator) statements() {
 			g.depth--
 		case g.opt.Hints && g.oneIn(5):
 			g.hint()
+		case g.opt.Traps && g.oneIn(5):
+			pick(g, g.trap, g.trap, g.trap, g.wideLoad, g.invariantLoad)()
+		case g.opt.Traps && g.depth < 4 && g.oneIn(25):
+			g.depth++
+			g.matrixLoop()
+			g.depth--
 		case g.oneIn(8):
 			pick(g, g.call, g.call, g.waterfall, g.wholeWaveRegion, g.bundle, g.matrix, g.matrix, g.undefined)()
 		default:
@@ -92,18 +98,35 @@ func (g *generator) update(k kind, format string, args ...any) {
 	old := g.operand(k)
 	if g.SSA {
 		v, done := g.result(k)
-		g.emit(format, append([]any{v, old}, args...)...)
-		g.here.code[len(g.here.code)-1].plain = fmt.Sprintf("%s = COPY %s\n    ", v, old) + fmt.Sprintf(format, append([]any{v, v}, args...)...)
+		g.emitTied(v, old, format, args)
 		done()
 		return
 	}
-	g.emit(format, append([]any{old, old}, args...)...)
+	g.emitTied(old, old, format, args)
+}
+
+// updateValue is update for a given source, and returns the result.
+func (g *generator) updateValue(old value, format string, args ...any) value {
+	v := old
+	if g.SSA {
+		v = g.newReg(old.kind)
+	}
+	g.emitTied(v, old, format, args)
+	return v
+}
+
+func (g *generator) emitTied(v, old value, format string, args []any) {
+	g.emit(format, append([]any{v, old}, args...)...)
+	if v.reg != old.reg {
+		inPlace := fmt.Sprintf(format, append([]any{v, v}, args...)...)
+		g.here.code[len(g.here.code)-1].plain = fmt.Sprintf("%s = COPY %s\n    %s", v, old, inPlace)
+	}
 }
 
 func (g *generator) tied() {
 	if v := (kind{vgpr, 1}); g.oneIn(2) {
 		opcode := "V_FMAC_F32_e32"
-		if g.Target.Name == "tahiti" {
+		if g.Target.Generation < 9 {
 			opcode = "V_MAC_F32_e32"
 		}
 		g.update(v, "%[1]s = "+opcode+" %[3]s, %[4]s, %[2]s, implicit $mode, implicit $exec", g.operand(v), g.operand(v))
@@ -243,33 +266,6 @@ func (g *generator) insert() {
 	g.scope[i].defined |= lanes(at, width)
 }
 
-func (g *generator) matrix() {
-	const mfma = ", 0, 0, 0, implicit $mode, implicit $exec"
-	banks, form := agpr, ""
-	if g.oneIn(2) {
-		banks, form = vgpr, "_vgprcd"
-	}
-	factor := func() value { return g.operand(kind{pick(g, vgpr, agpr, either), 2}) }
-	switch wide, eight := (kind{banks, 16}), (kind{vgpr, 8}); {
-	case g.Target.Name == "gfx1250" && g.widest >= 8 && g.oneIn(2):
-		// Its result may overlap no source but the tied one.
-		g.update(eight, "early-clobber %[1]s = V_WMMA_F32_16X16X32_F16_w32_twoaddr 8, %[3]s, 8, %[4]s, 8, %[2]s, 0, 0, 0, 0, implicit $exec", g.fresh(eight), g.fresh(eight))
-	case g.Target.Name == "gfx1250" && g.widest >= 8:
-		v := g.newReg(eight)
-		g.emit("early-clobber %s = V_WMMA_F32_16X16X32_F16_w32_threeaddr 8, %s, 8, %s, 8, %s, 0, 0, 0, 0, implicit $exec", v, g.operand(eight), g.operand(eight), g.operand(eight))
-		g.declare(v)
-	case !g.Target.Unified || g.widest < 4:
-	case g.widest < 16 || g.oneIn(3):
-		g.assign(kind{banks, 4}, "V_MFMA_F32_4X4X4F16%s_e64 %s, %s, %s"+mfma, form, factor(), factor(), g.operand(kind{banks, 4}))
-	case g.oneIn(2):
-		g.update(wide, "%[1]s = V_MFMA_F32_32X32X8F16_mac"+form+"_e64 %[3]s, %[4]s, %[2]s"+mfma, g.fresh(kind{vgpr, 2}), g.fresh(kind{either, 2}))
-	default:
-		v := g.newReg(wide)
-		g.emit("early-clobber %s = V_MFMA_F32_32X32X8F16%s_e64 %s, %s, %s"+mfma, v, form, factor(), factor(), g.operand(wide))
-		g.declare(v)
-	}
-}
-
 func (g *generator) bundle() {
 	if g.SSA {
 		return // the header defines its members' results again
@@ -291,7 +287,11 @@ func (g *generator) call() {
 	if g.Target.Unified {
 		mask = "csr_amdgpu_gfx90ainsts"
 	}
-	a, b, c := g.operand(kind{vgpr, 1}), g.operand(kind{vgpr, 1}), g.operand(kind{sgpr, 1})
+	if g.opt.Traps && g.oneIn(2) {
+		mask = g.customMask()
+	}
+	a, b := g.operand(oneVGPR), g.operand(oneVGPR)
+	c := g.operand(oneSGPR)
 	const frame = " 0, 0, implicit-def dead $scc, implicit-def $sgpr32, implicit $sgpr32"
 	g.emit("ADJCALLSTACKUP" + frame)
 	g.emit("$vgpr0 = COPY %s", a)
@@ -307,7 +307,11 @@ func (g *generator) wholeWaveRegion() {
 	v := kind{vgpr, 1}
 	x, saved := g.operand(v), g.newMask()
 	g.emit("%s = ENTER_STRICT_WWM -1, implicit-def $exec, implicit-def $scc, implicit $exec", saved)
-	filled := g.define(v, "V_SET_INACTIVE_B32 0, %s, 0, 0, %s, implicit $exec", x, saved)
+	flag := ""
+	if g.opt.Traps {
+		flag = "undef " // as llc prints it, although the mask is read
+	}
+	filled := g.define(v, "V_SET_INACTIVE_B32 0, %s, 0, 0, %s%s, implicit $exec", x, flag, saved)
 	mixed := g.define(v, "V_NOT_B32_e32 %s, implicit $exec", filled)
 	sum := g.define(v, "V_XOR_B32_e32 %s, %s, implicit $exec", filled, mixed)
 	g.emit("$exec%s = EXIT_STRICT_WWM %s", g.execHalf(), saved)

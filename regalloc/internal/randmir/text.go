@@ -112,7 +112,7 @@ func (c *Case) header(classes []string) string {
 	if !c.kernel {
 		write("  frameOffsetReg: '$sgpr33'")
 	}
-	if c.Target.Name == "gfx90a" || c.Target.Name == "tahiti" {
+	if c.Target.ScratchDescriptor {
 		write("  scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3'")
 	}
 	width := c.Target.WaveSize / 32

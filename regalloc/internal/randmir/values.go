@@ -22,6 +22,12 @@ type kind struct {
 	width int
 }
 
+// The commonest kinds.
+var (
+	oneSGPR = kind{sgpr, 1}
+	oneVGPR = kind{vgpr, 1}
+)
+
 // A value is a virtual register, or part of one.
 type value struct {
 	kind
