@@ -1,64 +1,87 @@
 package regalloc
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
-	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
-// A preference is a register that would make copies vanish.
-type preference struct {
-	base   isa.Unit
-	why    trace.Reason
-	weight float32
+// A wish is a place that would save a value some instructions.
+type wish struct {
+	base  isa.Unit
+	why   code.Reason
+	saves float32
 }
 
-// copyRefs returns the refs of a value that are an end of a copy. Most have none.
-func (s *scan) copyRefs(id code.ID) []int32 {
-	n := &s.notes[id]
-	if !n.listed {
-		n.listed, n.from = true, int32(len(s.copyEnds))
-		for _, ref := range s.value(id).Refs {
-			if s.c.Refs[ref].Partner != code.None {
-				s.copyEnds = append(s.copyEnds, ref)
-			}
+// placeAsWished gives a value the best of its wishes that is free.
+func (a *Allocation) placeAsWished(id code.ID) bool {
+	for _, w := range a.wishes(id) {
+		if a.value(id).Fits(w.base, &a.cheap) && a.try(id, w.base, w.why) {
+			return true
 		}
-		n.to = int32(len(s.copyEnds))
 	}
-	s.work += int(n.to-n.from) / 16
-	return s.copyEnds[n.from:n.to]
+	return false
 }
 
-// preferences lists the registers that a value would like, best first. The slice is
-// valid until the next call.
-func (s *scan) preferences(id code.ID) []preference {
+// wishes lists the places that a value would like, best first. The slice is valid
+// until the next call.
+func (a *Allocation) wishes(id code.ID) []wish {
 	const most = 16 // bounds the work for a value with very many copies
-	v, list := s.value(id), s.prefs[:0]
-	for _, ref := range s.copyRefs(id) {
-		r := &s.c.Refs[ref]
-		partner := &s.c.Refs[r.Partner]
-		home := s.c.HomeOf(partner)
-		if home.Kind != code.Register || partner.Value == r.Value || home.Unit.Index() < int(r.Lane) {
-			continue
-		}
-		base, weight := home.Unit-isa.Unit(r.Lane), s.c.FrequencyOf(r)*float32(r.Width)
-		if i := slices.IndexFunc(list, func(p preference) bool { return p.base == base }); i >= 0 {
-			list[i].weight += weight
-		} else if len(list) < most {
-			list = append(list, preference{base, trace.CopyPartner, weight})
+	v, list := a.value(id), a.wishList[:0]
+	for _, ref := range a.copyRefs(id) {
+		r := &a.c.Refs[ref]
+		base, known := a.baseToMeetPartner(r)
+		i := slices.IndexFunc(list, func(w wish) bool { return w.base == base })
+		switch {
+		case !known:
+		case i >= 0:
+			list[i].saves += a.dwordsMoved(r)
+		case len(list) < most:
+			list = append(list, wish{base, code.CopyPartner, a.dwordsMoved(r)})
 		}
 	}
-	for i := 1; i < len(list); i++ {
-		for k := i; k > 0 && list[k].weight > list[k-1].weight; k-- {
-			list[k], list[k-1] = list[k-1], list[k]
-		}
+	slices.SortStableFunc(list, func(x, y wish) int { return cmp.Compare(y.saves, x.saves) })
+
+	// llc prefers VCC for compares and carries, which have a shorter encoding there.
+	preferred := a.c.Func.Regs[v.Reg].Preferred
+	if int(v.RegOffset) < int(preferred.Width) {
+		list = append(list, wish{preferred.Base + isa.Unit(v.RegOffset), code.Preferred, 0})
 	}
-	// In VCC, compares and carries have a shorter encoding.
-	if s.c.Banks == isa.Scalar && s.c.Func.Regs[v.Reg].Preferred.Base == isa.VCCLo && v.RegLane == 0 {
-		list = append(list, preference{isa.VCCLo, trace.ShortEncoding, 0})
-	}
-	s.prefs = list
+	a.wishList = list
 	return list
+}
+
+// copyRefs returns the refs of a value that are an end of a copy, and counts the work.
+func (a *Allocation) copyRefs(id code.ID) []int32 {
+	const refsPerWork = 16
+	a.work += len(a.notes[id].copies) / refsPerWork
+	return a.notes[id].copies
+}
+
+// baseToMeetPartner returns where the value at one end of a copy would have to
+// start for the copy to vanish.
+func (a *Allocation) baseToMeetPartner(r *code.Ref) (isa.Unit, bool) {
+	partner := &a.c.Refs[r.Partner]
+	home := a.c.HomeOf(partner)
+	if home.Kind != code.Register || partner.Value == r.Value || home.Unit.Index() < int(r.Offset) {
+		return 0, false
+	}
+	return home.Unit - isa.Unit(r.Offset), true
+}
+
+func (a *Allocation) dwordsMoved(r *code.Ref) float32 {
+	return a.c.FrequencyAt(r.Point) * float32(r.Width)
+}
+
+// savings is how many moves a value's place spares, weighted by how often they would run.
+func (a *Allocation) savings(id code.ID) (total float32) {
+	for _, ref := range a.copyRefs(id) {
+		r := &a.c.Refs[ref]
+		if a.c.HomeOf(r) == a.c.HomeOf(&a.c.Refs[r.Partner]) {
+			total += a.dwordsMoved(r)
+		}
+	}
+	return total
 }

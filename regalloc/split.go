@@ -6,160 +6,187 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
-	"github.com/mirra-project/mirra/regalloc/trace"
+	"github.com/mirra-project/mirra/regalloc/internal/tune"
 )
 
-// split replaces a value that fits nowhere by smaller ones, and returns those
-// that still need a register. It tries, in turn, to give part of the value a
-// register, to set its operands apart from the stretches between them, and to
-// send such a stretch to memory.
-func (s *scan) split(id code.ID) ([]code.ID, error) {
-	if parts, ok, err := s.splitToFit(id); ok || err != nil {
-		return parts, err
+// splitToFit picks the registers that suit most of a value, puts there the parts
+// that meet nobody, and returns the rest. It declines if the moves between the
+// parts would cost more than keeping the value in memory.
+func (a *Allocation) splitToFit(id code.ID) (rest []code.ID, ok bool) {
+	v := a.value(id)
+	base, gaps := a.bestPartialFit(v)
+	if gaps == nil {
+		return nil, false
 	}
-	v := s.value(id)
-	if !slices.ContainsFunc(v.Refs, func(ref int32) bool { return s.c.NeedsRegister(&s.c.Refs[ref]) }) {
-		if s.opt.Squeeze { // then the others must make way
-			s.notes[id].tight = true
-			return []code.ID{id}, nil
-		}
-		s.sendToMemory(id)
-		return nil, nil
-	}
-	return s.isolateOperands(id)
-}
-
-// splitToFit picks the window that suits most of a value, and puts there the
-// parts that meet nobody.
-func (s *scan) splitToFit(id code.ID) (rest []code.ID, ok bool, err error) {
-	v := s.value(id)
-	start, end := v.Span()
-	local := s.c.BlockAt(start) == s.c.BlockAt(end-1) && start != s.c.Blocks[s.c.BlockAt(start)].Start()
-	base, found := s.bestPartialWindow(v, local)
-	if !found {
-		return nil, false, nil
-	}
-	var gaps []int32
-	if local {
-		gaps = s.c.AppendGapBefore(gaps, s.firstConflict(v, base))
-	} else {
-		gaps = s.gapsAroundConflicts(v, base)
-	}
-	const fits, clashes = 0, 1
-	const movesPerAccess = 4 // beyond that, memory is cheaper than moving about
-	cut := s.c.Cut(id, gaps)
-	cut.Mark(clashes, func(seg code.Segment) bool {
-		_, busy := s.grid.firstBusy(base+isa.Unit(seg.Lane), seg)
+	cut := a.c.Cut(id, gaps)
+	someFits := cut.SetOutside(func(seg code.Segment) bool {
+		_, busy := a.grid.taken.firstTaken(base+isa.Unit(seg.Dword), seg)
 		return busy
 	})
-	if !cut.Has(fits) || !s.opt.Squeeze && cut.Traffic() > movesPerAccess*s.traffic(v) {
-		return nil, false, nil
+	if !someFits || cut.Traffic() > a.movesPerSpill()*a.c.Traffic(v) {
+		return nil, false
 	}
-	parts, err := s.finishCut(id, cut)
-	for _, p := range parts {
-		if p.Side == fits {
-			s.assign(p.Value, base+isa.Unit(p.Lane), trace.PartFits)
+	for _, p := range a.finish(id, cut) {
+		if p.Side == code.Inside {
+			a.assign(p.Value, base+isa.Unit(p.Offset), code.PartFits)
 		} else {
 			rest = append(rest, p.Value)
 		}
 	}
-	return rest, true, err
+	return rest, true
 }
 
-// bestPartialWindow returns the window that stays free longest, for a value
-// within one block; and otherwise the one that is taken least.
-func (s *scan) bestPartialWindow(v *code.Value, local bool) (best isa.Unit, found bool) {
-	bestCost := math.MaxInt
-	s.candidates(v, false, func(base isa.Unit) {
-		var cost int
-		if local {
-			cost = -int(s.firstConflict(v, base))
+// movesPerSpill is how many moves cost as much as one access to a spilled dword.
+func (a *Allocation) movesPerSpill() float32 {
+	return float32(tune.Int("MPS", int(a.prices.Spill()/a.prices.Issue)))
+}
+
+// bestPartialFit returns a place for part of v, and the gaps at which v would
+// enter and leave it. Within one block that is the place that stays free longest;
+// otherwise the one that is taken least, in the blocks that run most.
+func (a *Allocation) bestPartialFit(v *code.Value) (best isa.Unit, gaps []int32) {
+	start, end := v.Span()
+	block := a.c.BlockAt(start)
+	isLocal := block == a.c.BlockAt(end-1) && start != a.c.Blocks[block].Start()
+	least := math.Inf(1)
+	for base := range a.bases(v, &a.usable) {
+		var badness float64
+		if isLocal {
+			badness = -float64(a.firstConflict(v, base))
 		} else {
-			cost = s.grid.overlap(v, base)
+			badness = a.weightedOverlap(v, base, least)
 		}
-		if cost < bestCost {
-			best, bestCost, found = base, cost, true
+		if badness < least {
+			best, least = base, badness
 		}
-	})
-	return best, found
+	}
+	switch {
+	case math.IsInf(least, 1):
+		return 0, nil
+	case isLocal:
+		return best, a.c.AppendGapBefore(nil, a.firstConflict(v, best))
+	}
+	return best, a.gapsAroundConflicts(v, best)
 }
 
-func (s *scan) firstConflict(v *code.Value, base isa.Unit) code.Slot {
-	first := code.Slot(math.MaxInt32)
+func (a *Allocation) firstConflict(v *code.Value, base isa.Unit) code.Point {
+	_, first := v.Span()
 	for _, seg := range v.Segs {
-		if at, busy := s.grid.firstBusy(base+isa.Unit(seg.Lane), seg); busy {
+		if at, busy := a.grid.taken.firstTaken(base+isa.Unit(seg.Dword), seg); busy {
 			first = min(first, at)
 		}
 	}
 	return first
 }
 
-// gapsAroundConflicts returns the gaps at which a value could step out of a
-// window and back: around the holds in each block, and at each block's ends.
-func (s *scan) gapsAroundConflicts(v *code.Value, base isa.Unit) []int32 {
-	type stretch struct{ first, last code.Slot }
-	taken := map[int]stretch{}
-	s.grid.blockers(v, base, func(_ isa.Unit, h hold) bool {
-		for _, at := range [...]code.Slot{h.Start, h.End - 1} {
-			t, seen := taken[s.c.BlockAt(at)]
-			if !seen {
-				t = stretch{at, at}
-			}
-			taken[s.c.BlockAt(at)] = stretch{min(t.first, at), max(t.last, at)}
+// weightedOverlap sums how often v, at base, would meet someone. It stops at enough.
+func (a *Allocation) weightedOverlap(v *code.Value, base isa.Unit, enough float64) (total float64) {
+	for _, seg := range v.Segs {
+		for seg.Start < seg.End && total < enough {
+			block := a.c.Blocks[a.c.BlockAt(seg.Start)]
+			part := code.Segment{Start: seg.Start, End: min(seg.End, block.Last()+1)}
+			total += float64(block.Frequency) * float64(a.grid.taken.count(base+isa.Unit(seg.Dword), part))
+			seg.Start = part.End
 		}
-		return true
-	})
-	gaps := s.c.GapsAtBlockEnds(v)
-	for _, t := range taken {
-		gaps = s.c.AppendGapAfter(s.c.AppendGapBefore(gaps, t.first), t.last)
+	}
+	return total
+}
+
+// gapsAroundConflicts returns the gaps at which a value could step out of some
+// registers and back: around the holds in each block, and at each block's ends.
+func (a *Allocation) gapsAroundConflicts(v *code.Value, base isa.Unit) []int32 {
+	type stretch struct{ first, last code.Point }
+	taken := map[int]stretch{} // by block
+	for h := range a.grid.blockers(v, base) {
+		for _, at := range [...]code.Point{h.start, h.end - 1} {
+			s, seen := taken[a.c.BlockAt(at)]
+			if !seen {
+				s = stretch{at, at}
+			}
+			taken[a.c.BlockAt(at)] = stretch{min(s.first, at), max(s.last, at)}
+		}
+	}
+	gaps := a.c.GapsAtBlockEnds(v)
+	for _, s := range taken {
+		gaps = a.c.AppendGapBefore(gaps, s.first)
+		gaps = a.c.AppendGapAfter(gaps, s.last)
 	}
 	return gaps
 }
 
-// isolateOperands cuts a value around its widest kind of operand. What lies
-// between falls apart into single lanes. The operands' own parts are tight.
-func (s *scan) isolateOperands(id code.ID) ([]code.ID, error) {
-	v := s.value(id)
-	isolated := func(r *code.Ref) bool {
-		return s.c.NeedsRegister(r) && (r.Width > 1 || v.Width == 1 || r.Is(code.Tied))
+// spill takes one step towards keeping a value in memory, and returns the parts
+// that still need a register. It cuts the value around its widest operands, which
+// become minimal. What lies between falls apart into single dwords, and one that no
+// instruction needs goes to memory.
+func (a *Allocation) spill(id code.ID) []code.ID {
+	v := a.value(id)
+	if !slices.ContainsFunc(v.Refs, func(ref int32) bool { return a.needsRegister(&a.c.Refs[ref]) }) {
+		a.sendToMemory(id)
+		return nil
 	}
-	gaps := s.c.GapsAtBlockEnds(v)
+	isOperand := func(r *code.Ref) bool {
+		return a.needsRegister(r) && (r.Width > 1 || v.Width == 1 || r.Is(code.Tied))
+	}
+	gaps := a.c.GapsAtBlockEnds(v)
 	for _, ref := range v.Refs {
-		if r := &s.c.Refs[ref]; isolated(r) {
-			gaps = s.c.AppendGapAfter(s.c.AppendGapBefore(gaps, r.Slot), r.Slot)
+		r := &a.c.Refs[ref]
+		if isOperand(r) {
+			gaps = a.c.AppendGapBefore(gaps, r.Point)
+			gaps = a.c.AppendGapAfter(gaps, r.Point)
 		}
 	}
-	cut := s.c.Cut(id, gaps)
-	cut.SetApart(isolated)
-	parts, err := s.finishCut(id, cut)
-	// The caller takes from the end, and the tight parts should choose first.
-	slices.SortStableFunc(parts, func(a, b code.Part) int { return b.Side - a.Side })
-	ids := make([]code.ID, len(parts))
-	for i, p := range parts {
-		ids[i], s.notes[p.Value].tight = p.Value, p.Side == code.Apart
+	cut := a.c.Cut(id, gaps)
+	cut.SetApart(isOperand)
+
+	var between, operands []code.ID
+	for _, p := range a.finish(id, cut) {
+		if p.Side == code.Apart {
+			a.notes[p.Value].minimal = true
+			operands = append(operands, p.Value)
+		} else {
+			between = append(between, p.Value)
+		}
 	}
-	return ids, err
+	return append(between, operands...) // the last are placed first
 }
 
-func (s *scan) finishCut(id code.ID, cut *code.Cut) ([]code.Part, error) {
-	s.record(trace.Decision{Kind: trace.Split, Value: id, Other: code.ID(len(s.c.Values))})
-	known := len(s.c.Refs)
-	parts, err := cut.Finish()
-	for end := known; end < len(s.c.Refs); end += 2 {
-		s.moves -= s.c.FrequencyOf(&s.c.Refs[end])
+// needsRegister reports whether r cannot name memory. An end of a transfer can, and
+// so can the source of a copy to a fixed register, such as an argument of a call.
+func (a *Allocation) needsRegister(r *code.Ref) bool {
+	if r.Is(code.Transfer) {
+		return false
 	}
-	if s.moves < 0 {
-		return nil, errTooManySplits
-	}
-	for len(s.notes) < len(s.c.Values) {
-		s.notes = append(s.notes, note{})
-	}
-	return parts, err
+	return r.Is(code.Def) || a.c.StepOf(r).Kind != code.Copy || !a.c.Refs[r.Partner].Is(code.Named)
 }
 
-// sendToMemory spills a stretch in which nothing reads or writes a lane.
-func (s *scan) sendToMemory(id code.ID) {
-	s.value(id).Role = code.Spilled
-	s.record(trace.Decision{Kind: trace.Spilled, Value: id})
-	s.c.JoinSpilledNeighbours(id)
+func (a *Allocation) finish(id code.ID, cut *code.Cut) []code.Part {
+	a.log.Add(code.Decision{Kind: code.Split, Value: id, Other: code.ID(len(a.c.Values))})
+	parts := cut.Finish()
+	a.noteNewValues()
+	for _, p := range parts {
+		a.notes[p.Value].page = a.notes[id].page
+	}
+	return parts
+}
+
+// sendToMemory spills a dword. It absorbs the spilled values that it has transfers
+// with, so that nothing moves from memory to memory.
+func (a *Allocation) sendToMemory(id code.ID) {
+	a.log.Add(code.Decision{Kind: code.SentToMemory, Value: id})
+	v := a.value(id)
+	v.Role = code.Spilled
+	for i := 0; i < len(v.Refs); i++ {
+		other := a.value(a.c.Refs[a.c.Refs[v.Refs[i]].Partner].Value)
+		if other == v || other.Role != code.Spilled {
+			continue
+		}
+		for _, ref := range other.Refs {
+			a.c.Refs[ref].Value = id
+		}
+		v.Refs = slices.Concat(v.Refs, other.Refs)
+		v.Segs = slices.Concat(v.Segs, other.Segs)
+		other.Role = code.Gone
+	}
+	slices.SortFunc(v.Segs, code.CompareSegments)
+	a.notes[id].copies = v.Refs
 }

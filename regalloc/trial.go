@@ -3,9 +3,7 @@ package regalloc
 import (
 	"slices"
 
-	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
-	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
 // An effort bounds a search, in windows and holds looked at. Counting them, not
@@ -13,13 +11,20 @@ import (
 type effort struct{ base, perStep int }
 
 var (
-	scanEffort    = effort{5000, 16}
-	compactEffort = effort{1500, 2}
+	placeEffort   = effort{5000, 16}
 	recolorEffort = effort{2000, 2}
 )
 
 // allow starts a search.
-func (s *scan) allow(e effort) { s.allowance = s.work + e.base + e.perStep*len(s.c.Steps) }
+func (a *Allocation) allow(e effort) { a.budget = a.work + e.base + e.perStep*len(a.c.Steps) }
+
+// A trial is a change that may yet be undone.
+type trial struct {
+	isOn    bool
+	changes []change
+	saved   float32 // the moves that it spares
+	anchor  code.ID // a value that it must not evict
+}
 
 // A change is a value and the home that it had.
 type change struct {
@@ -27,45 +32,32 @@ type change struct {
 	was code.Home
 }
 
-// trial runs attempt, which may assign and unassign values, and undoes it all
+// attempt runs a change, which may assign and unassign values, and undoes it all
 // unless it returns true.
-func (s *scan) trial(attempt func() bool) bool {
-	logged, top := len(s.log), s.top
-	s.journal, s.onTrial, s.saved = s.journal[:0], true, 0
-	kept := attempt()
-	if s.onTrial = false; kept {
+func (a *Allocation) attempt(run func() bool) bool {
+	logged, cheap := a.log.Len(), a.cheap
+	a.trial = trial{isOn: true, changes: a.trial.changes[:0]}
+	kept := run()
+	a.trial.isOn = false
+	if kept {
 		return true
 	}
-	for _, c := range slices.Backward(s.journal) {
+	for _, c := range slices.Backward(a.trial.changes) {
 		if c.was.Kind == code.Register {
-			s.assign(c.id, c.was.Unit, trace.FirstFree)
+			a.assign(c.id, c.was.Unit, code.FirstFree)
 		} else {
-			s.unassign(c.id)
+			a.unassign(c.id)
 		}
 	}
-	s.log, s.top = s.log[:logged], top
+	a.log.Truncate(logged)
+	a.cheap = cheap
 	return false
 }
 
-func (s *scan) record(d trace.Decision) {
-	if s.opt.Record {
-		s.log = append(s.log, d)
+// noteChange tells the trial that a value is gaining its home, with sign 1, or losing it.
+func (a *Allocation) noteChange(id code.ID, was code.Home, sign float32) {
+	if a.trial.isOn {
+		a.trial.changes = append(a.trial.changes, change{id, was})
+		a.trial.saved += sign * a.savings(id)
 	}
-}
-
-// recordRejection notes who keeps a value out of a window. A run of such
-// windows is told by its first few.
-func (s *scan) recordRejection(id code.ID, base isa.Unit, why trace.Reason) {
-	const told = 3
-	if !s.opt.Record {
-		return
-	}
-	if n := len(s.log) - told; n >= 0 && s.log[n].Kind == trace.Rejected && s.log[n].Value == id && s.log[len(s.log)-1].Kind == trace.Rejected {
-		s.log[len(s.log)-1].More++
-		return
-	}
-	s.grid.blockers(s.value(id), base, func(_ isa.Unit, h hold) bool {
-		s.record(trace.Decision{Kind: trace.Rejected, Value: id, Unit: base, Why: why, Other: h.Owner, From: h.Start, To: h.End})
-		return false
-	})
 }

@@ -18,6 +18,7 @@ import (
 // allocation that mirra's first release made of it.
 func TestWrongResultsOfTheFirstRelease(t *testing.T) {
 	for _, c := range []struct{ name, cpu, want string }{
+		{"set-inactive", "gfx90a", "does not hold %1.sub0"},
 		{"undef-after-write", "gfx90a", "does not hold %25.sub1"},
 		{"index-base", "gfx1250", "%23.sub1 must be in v"},
 		{"swap-over-call", "gfx90a", "into a swap of v40 and v41, which is wrong across the SI_CALL"},

@@ -5,8 +5,17 @@ import (
 	"github.com/mirra-project/mirra/mir"
 )
 
-// readsNothing reports whether the value of operand i does not matter.
-func readsNothing(in *mir.Instr, i int) bool { return in.Ops[i].Is(mir.Undef) }
+// In two places llc prints an undef flag that is not true.
+
+// setInactiveMask is the operand of V_SET_INACTIVE_B32 that picks the active threads.
+const setInactiveMask = 5
+
+// readsNothing reports whether the value of operand i does not matter. The mask
+// of V_SET_INACTIVE_B32 always does: it starts as an IMPLICIT_DEF, and keeps its
+// undef flag when llc later points it at the saved exec.
+func readsNothing(in *mir.Instr, i int) bool {
+	return in.Ops[i].Is(mir.Undef) && (i != setInactiveMask || !setsInactive(in))
+}
 
 // A halfSet has a bit for each 16 bits of a virtual register.
 type halfSet uint64

@@ -2,6 +2,20 @@ package check_test
 
 import "testing"
 
+func TestTheMaskOfSetInactiveIsReadDespiteUndef(t *testing.T) {
+	a := allocation{text: `
+| machineFunctionInfo: { wwmReservedRegs: ['$vgpr9'] }
+	bb.0:
+	%1:sreg_64_xexec = ENTER_STRICT_WWM -1 | $sgpr2_sgpr3 = ENTER_STRICT_WWM -1
+	%2:vgpr_32 = V_SET_INACTIVE_B32 0, $vgpr0, 0, 0, undef %1 | $vgpr9 = V_SET_INACTIVE_B32 0, $vgpr0, 0, 0, undef $sgpr2_sgpr3
+	$exec = EXIT_STRICT_WWM %1 | $exec = EXIT_STRICT_WWM $sgpr2_sgpr3
+`}
+	a.accepts(t)
+	a.accepts(t, "undef $sgpr2_sgpr3", "$sgpr2_sgpr3")
+	a.rejects(t, "s0 does not hold %1.sub0", "undef $sgpr2_sgpr3", "undef $sgpr0_sgpr1")
+	a.accepts(t, "undef $sgpr2_sgpr3", "undef $sgpr0_sgpr1", "undef %1", "undef %5:sreg_64_xexec")
+}
+
 func TestAnUndefWriteSparesThePartsThatItsBlockHasWritten(t *testing.T) {
 	a := allocation{text: `
 	bb.0:

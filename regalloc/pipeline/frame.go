@@ -1,74 +1,45 @@
 package pipeline
 
 import (
-	"fmt"
+	"errors"
 	"slices"
+	"strings"
 
+	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 
-// What llc needs, beyond the registers that the code names, to finish a function.
+// llc's header names the SGPRs that a stack frame needs. Hand-written MIR may not,
+// and then they are set aside only if the function turns out to need a frame.
 
-// laneRegisters returns how many VGPRs llc will take to keep SGPRs in their
-// lanes: those that were spilled, and in separate ones those that a callee saves.
-func laneRegisters(scalar *regalloc.Result) int {
-	const most = 10 // llc spills the rest itself
-	c := scalar.Code
-	wave, spilled := c.Func.Target.WaveSize, len(scalar.StackSlots)
-	if scalar.MayNeedSpareSlot {
-		spilled++
-	}
-	saved := scalar.CalleeSaved
-	if len(c.Calls) > 0 && !c.Func.IsEntry() {
-		saved += 2 // the frame and base pointers
-	}
-	return min((spilled+wave-1)/wave, most) + (saved+wave-1)/wave
-}
-
-// limitBelowLanes returns the VGPR limit that leaves llc its lane registers.
-// It takes them from those that no instruction names.
-func limitBelowLanes(scalar *regalloc.Result, vector *code.Code, limit int) (int, error) {
-	var named isa.UnitSet
-	vector.AddNamed(&named)
-	need := laneRegisters(scalar)
-	for need > 0 && limit > 0 {
-		if limit--; !named.Has(isa.VGPR.Unit(limit)) && vector.File.Usable.Has(isa.VGPR.Unit(limit)) {
-			need--
-		}
-	}
-	if limits := vector.File.Limits; need > 0 && len(scalar.StackSlots) > 0 {
-		return 0, &regalloc.Shortage{Bank: isa.VGPR, Cause: &mir.Error{Text: fmt.Sprintf("out of VGPRs: llc keeps spilled SGPRs in %d that the function does not otherwise use, but hints and operands name too many; the ceiling is %d, set by %s",
-			laneRegisters(scalar), limits.Max[isa.VGPR], limits.SetBy[isa.VGPR])}}
-	}
-	return limit, nil
-}
+var errNeedsFrame = errors.New("the function needs a stack frame, and no SGPRs are free for one")
 
 // usesStack reports whether llc will give the function a stack frame.
-func (s *solution) usesStack() bool {
-	for _, r := range [...]*regalloc.Result{s.scalar, s.vector} {
-		if len(r.StackSlots) > 0 || r.MayNeedSpareSlot || r.CalleeSaved > 0 || len(r.Code.Calls) > 0 {
+func (a *attempt) usesStack() bool {
+	for _, h := range [...]*half{a.scalar, a.vector} {
+		if len(h.c.Slots) > 0 || h.mayNeedSpareSlot() || h.c.CalleeSaved() > 0 || len(h.c.Calls) > 0 {
 			return true
 		}
 	}
 	isWholeWave := func(v code.Value) bool { return v.Role == code.WholeWave }
-	return len(s.work.Stack) > 0 || !s.work.IsEntry() && slices.ContainsFunc(s.vector.Code.Values, isWholeWave)
+	return len(a.f.Stack) > 0 || !a.f.IsEntry() && slices.ContainsFunc(a.vector.c.Values, isWholeWave)
 }
 
-// A frameRegister is a key of machineFunctionInfo, and the SGPRs it usually names.
+// A frameRegister is a key of machineFunctionInfo, and the SGPRs that it usually names.
 type frameRegister struct {
 	key          string
 	usual, width int
 }
 
-// missingFrameRegisters lists what the function's frame needs and its header
-// does not name. Only hand-written MIR lacks any.
-func (s *solution) missingFrameRegisters() []frameRegister {
-	f := s.work
+// missingFrame lists what a frame would need and f's header does not name.
+func missingFrame(f *mir.Func) []frameRegister {
 	needed := []frameRegister{{"stackPtrOffsetReg", 32, 1}}
-	if !f.IsEntry() && (len(s.scalar.Code.Calls) > 0 || len(f.Stack) > 0) {
+	// Beside a real stack pointer, a placeholder is llc's word that none is needed.
+	isSettled := namesSGPR(f, "stackPtrOffsetReg")
+	if !f.IsEntry() && !namesSGPR(f, "frameOffsetReg") && (len(f.Stack) > 0 || hasCalls(f)) {
 		needed = append(needed, frameRegister{"frameOffsetReg", 33, 1})
 	}
 	if f.Target.ScratchDescriptor {
@@ -78,44 +49,61 @@ func (s *solution) missingFrameRegisters() []frameRegister {
 		}
 		needed = append(needed, descriptor)
 	}
-	// Beside a real stack pointer, a placeholder is llc's word that none is needed.
-	settled := isGeneral(f.Info("stackPtrOffsetReg"))
-	needed = slices.DeleteFunc(needed, func(r frameRegister) bool { return isGeneral(f.Info(r.key)) || settled && f.Info(r.key) != "" })
-	if len(needed) == 0 || !s.usesStack() {
-		return nil
-	}
-	return needed
+	return slices.DeleteFunc(needed, func(r frameRegister) bool {
+		return namesSGPR(f, r.key) || isSettled && f.Info(r.key) != ""
+	})
 }
 
-func isGeneral(name string) bool {
-	reg, ok := isa.ParseReg(name[min(1, len(name)):])
+func namesSGPR(f *mir.Func, key string) bool {
+	reg, ok := isa.ParseReg(strings.TrimPrefix(f.Info(key), "$"))
 	return ok && reg.Width > 0 && reg.Base.General()
 }
 
-// withFrame returns the function with the missing registers in its header: the
-// usual ones, or else the next that it does not name. A call sequence names the
-// usual ones for their usual purpose.
-func (s *solution) withFrame(missing []frameRegister) *mir.Func {
-	f := s.work.Clone()
+func hasCalls(f *mir.Func) bool {
+	return slices.ContainsFunc(f.Blocks, func(b *mir.Block) bool {
+		return slices.ContainsFunc(b.Instrs, func(in *mir.Instr) bool { return in.Op.Is(isa.Call) })
+	})
+}
+
+// withFrame returns f with the missing registers in its header: the usual ones, or
+// else the next that it does not name.
+func withFrame(f *mir.Func, found []hints.Hint, file *regfile.File) *mir.Func {
 	var taken isa.UnitSet
-	if len(s.scalar.Code.Calls) == 0 {
-		s.scalar.Code.AddNamed(&taken)
+	if !hasCalls(f) { // a call sequence names the usual ones for their usual purpose
+		taken = namedSGPRs(f, found)
 	}
-	for _, r := range s.file.Reserved {
+	for _, r := range file.Reserved {
 		taken.AddReg(r.Reg)
 	}
-	for _, r := range missing {
+	framed := f.Clone()
+	for _, r := range missingFrame(f) {
 		size := f.Target.Regs[isa.SGPR] / r.width * r.width
-		for i := 0; i < size && !isGeneral(f.Info(r.key)); i += r.width {
-			reg, free := isa.Reg{Base: isa.SGPR.Unit((r.usual + i) % size), Width: uint8(r.width)}, true
-			for u := reg.Base; u < reg.End(); u++ {
-				free = free && !taken.Has(u)
-			}
-			if free {
-				f.SetInfo(r.key, "'"+reg.MIR()+"'")
-				taken.AddReg(reg)
+		for i := 0; i < size && !namesSGPR(framed, r.key); i += r.width {
+			reg := isa.Reg{Base: isa.SGPR.Unit((r.usual + i) % size), Width: uint8(r.width)}
+			before := taken.Len()
+			with := taken
+			with.AddReg(reg)
+			if with.Len() == before+r.width {
+				framed.SetInfo(r.key, "'"+reg.MIR()+"'")
+				taken = with
 			}
 		}
 	}
-	return f
+	return framed
+}
+
+func namedSGPRs(f *mir.Func, found []hints.Hint) (named isa.UnitSet) {
+	for _, b := range f.Blocks {
+		for _, in := range b.Instrs {
+			for _, o := range in.Ops {
+				named.AddReg(o.Phys)
+			}
+		}
+	}
+	for _, h := range found {
+		if h.Bank == isa.SGPR && h.Register >= 0 && h.Register < f.Target.Regs[isa.SGPR] {
+			named.AddReg(isa.Reg{Base: isa.SGPR.Unit(h.Register), Width: uint8(h.Width)})
+		}
+	}
+	return named
 }

@@ -53,10 +53,7 @@ func (j *job) guard(work func() error) error {
 	if fault, ok := errors.AsType[*diag.Internal](err); ok {
 		fault.Pass = j.pass
 	}
-	if bad, ok := errors.AsType[*mir.Error](err); ok {
-		return diag.Errorf(j.locate(bad.Instr), "%s", bad.Text)
-	}
-	return err
+	return j.positioned(err)
 }
 
 func (j *job) locate(in *mir.Instr) diag.Pos {
@@ -69,8 +66,16 @@ func (j *job) locate(in *mir.Instr) diag.Pos {
 	return j.f.PosOf(in)
 }
 
+// name returns the user's name for the value that an instruction writes, or "".
+func (j *job) name(in *mir.Instr) string {
+	if j.opt.Name == nil {
+		return ""
+	}
+	return j.opt.Name(j.f, in)
+}
+
 func (j *job) run() error {
-	j.enter("prepare")
+	j.enter("verify")
 	j.f.Repair()
 	found, err := hints.Find(j.f)
 	if err != nil {
@@ -79,7 +84,7 @@ func (j *job) run() error {
 	if j.limits, err = budget.For(j.f.Target, j.f.IR, j.opt.Budget); err != nil {
 		return err
 	}
-	err = j.allocate(found)
+	err = j.allocate()
 	if bad, ok := errors.AsType[*mir.Error](err); ok && j.opt.SkipUnsupported && len(found) == 0 {
 		j.warn(bad.Instr, "function %s is left to llc's allocator: %s", j.f.Name, bad.Text)
 		return nil
@@ -87,54 +92,48 @@ func (j *job) run() error {
 	return err
 }
 
-func (j *job) allocate(found []hints.Hint) error {
+func (j *job) allocate() error {
 	if err := verify.Func(j.f); err != nil {
 		return err
 	}
-	if j.opt.Reschedule {
-		var err error
-		if found, err = j.reschedule(found); err != nil {
-			return err
-		}
+	s, err := j.solve()
+	if err != nil {
+		return err
 	}
-	promised := j.f // what the checker holds the result to
-	var attached []hints.Attachment
-	effective := found
-	if j.opt.Budget.PatchRules && len(found) > 0 {
-		attached = j.propagate(found)
-		promised, effective = hints.Lower(j.f, nil), withPatchOverwrites(found, attached)
+	best, r := s.best, j.report
+	r.Before, r.File = best.problem.given, best.problem.File
+	r.Peak, r.Hints = best.peak, s.allVerdicts()
+	refusals := j.reportVerdicts()
+	if refusals != nil && (best.err != nil || !j.opt.Explain) {
+		return errors.Join(refusals, j.positioned(j.explainShortage(best.err)))
 	}
-	result, err := j.solveAdvised(effective, attached)
-	if result != nil {
-		j.judgeHints(result, found)
+	if best.err != nil {
+		return j.explainShortage(best.err)
 	}
-	j.offerCeiling(err, effective)
-	refusals := j.refusals()
-	if err != nil || refusals != nil && !j.opt.Explain {
-		return errors.Join(refusals, j.positioned(err, refusals != nil))
-	}
-	after := j.finish(result)
-	if refusals != nil {
-		promised = hints.Lower(j.f, nil)
-	}
-
-	guard.Apply(after)
 
 	j.enter("check")
-	if err := check.Func(promised, after, j.limits); err != nil {
+	guard.Apply(best.after)
+	promised := r.Before
+	if len(r.Hints) > 0 && (refusals != nil || j.opt.Budget.PatchRules) {
+		promised = hints.Lower(promised, nil) // only the values are promised, not the registers
+	}
+	if err := check.Func(promised, best.after, j.limits); err != nil {
 		return &diag.Internal{Func: j.f.Name, Cause: fmt.Errorf("the checker rejects the allocation:\n%s", err.Error())}
 	}
-	j.report.After = after
-	j.limits.Export()
-	if len(found) > 0 {
-		j.compareWithUnhinted()
+	r.After, r.Summary, r.Score = best.after, best.summary(), best.score(s.allowed)
+	if j.opt.Trace {
+		for _, h := range [...]*half{best.scalar, best.vector} {
+			r.Scans = append(r.Scans, trace.Scan{Code: h.c, Unspilled: h.unspilled, Decisions: h.log.Decisions})
+		}
 	}
+	j.limits.Export()
+	j.compareWithUnhinted()
 	return refusals
 }
 
-// positioned gives err its position now, if it must travel beside other errors.
-func (j *job) positioned(err error, now bool) error {
-	if bad, ok := errors.AsType[*mir.Error](err); ok && now {
+// positioned gives a pass's error its position.
+func (j *job) positioned(err error) error {
+	if bad, ok := errors.AsType[*mir.Error](err); ok {
 		return diag.Errorf(j.locate(bad.Instr), "%s", bad.Text)
 	}
 	return err

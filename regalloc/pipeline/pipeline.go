@@ -13,6 +13,7 @@ import (
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
+	"github.com/mirra-project/mirra/regalloc/internal/verify"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -20,8 +21,10 @@ import (
 type Options struct {
 	// Budget lowers ceilings. Its PatchRules also selects the LLVM patch's hint rules.
 	Budget budget.Options
-	// Reschedule orders each block for low pressure before allocating.
+	// Reschedule lets the search order each block for low pressure, where that scores better.
 	Reschedule bool
+	// Thorough lets the search try several times as many plans on a crowded function.
+	Thorough bool
 	// Textbook scans values by their start alone, without the refinements.
 	Textbook bool
 	// SkipUnsupported leaves as it is, with a warning, a function that has no
@@ -69,6 +72,14 @@ func Allocate(m *mir.Module, opt Options) ([]*trace.Function, error) {
 	return reports, m.RepairForResume()
 }
 
+// Verify returns the first fault in the machine code of m, as a *diag.Diagnostic.
+// Allocate makes the same checks before it starts.
+func Verify(m *mir.Module) error {
+	return m.Each(func(_ int, f *mir.Func) error {
+		return newJob(f, Options{}).guard(func() error { return verify.Func(f) })
+	})
+}
+
 // LowerHints is the pass amdgpu-sched-gpr: it replaces the hint pseudos of m by COPYs.
 func LowerHints(m *mir.Module, opt Options) error {
 	return m.Each(func(i int, f *mir.Func) error {
@@ -80,7 +91,7 @@ func LowerHints(m *mir.Module, opt Options) error {
 			}
 			var attached []hints.Attachment
 			if opt.PrintHints {
-				attached = j.propagate(found)
+				attached = j.propagate(f, found)
 				slices.SortStableFunc(attached, func(a, b hints.Attachment) int { return int(a.Reg - b.Reg) })
 			}
 			m.Funcs[i] = hints.Lower(f, attached)

@@ -15,116 +15,115 @@ import (
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
-func (j *job) propagate(found []hints.Hint) []hints.Attachment {
+func (j *job) propagate(f *mir.Func, found []hints.Hint) []hints.Attachment {
 	if j.opt.Budget.PatchRules {
-		return hints.PropagateAsPatch(j.f, found)
+		return hints.PropagateAsPatch(f, found)
 	}
-	return hints.Propagate(j.f, found)
+	return hints.Propagate(f, found)
 }
 
-// withPatchOverwrites gives each hint the number and strictness that the
-// patch's rules leave on its result.
-func withPatchOverwrites(found []hints.Hint, attached []hints.Attachment) []hints.Hint {
-	last := make(map[mir.VReg]*hints.Hint, len(attached))
-	for _, a := range attached {
-		last[a.Reg] = a.Hint
-	}
-	found = slices.Clone(found)
-	for i := range found {
-		if found[i].DroppedByPatch() {
-			found[i].Register, found[i].Strict = -1, false
-		} else if result := &found[i].Instr.Ops[0]; result.Kind == mir.Virtual && last[result.VReg()] != nil {
-			found[i].Register, found[i].Strict = last[result.VReg()].Register, last[result.VReg()].Strict
+// allVerdicts returns a verdict for each hint that the function asks for.
+func (s *search) allVerdicts() []trace.Verdict {
+	best := s.best
+	verdicts := make([]trace.Verdict, len(best.problem.asked))
+	for i := range verdicts {
+		verdicts[i] = trace.Verdict{Status: trace.Missed, Reason: "holding the value there would need a spill"}
+		if s.advised != nil && s.advised.verdicts[i].Status == trace.Missed {
+			verdicts[i] = s.advised.verdicts[i]
 		}
 	}
-	return found
+	best.noteAssigned()
+	for k, i := range best.problem.kept {
+		verdicts[i] = best.verdicts[k]
+	}
+	for i, asked := range best.problem.asked {
+		v := &verdicts[i]
+		switch {
+		case s.opt.Budget.PatchRules && asked.DroppedByPatch():
+			reason := fmt.Sprintf("the patch has no pseudo for %d bits, so its rules drop the hint", 32*asked.Width)
+			*v = trace.Verdict{Status: trace.Missed, Assigned: v.Assigned, Reason: reason}
+		case v.Status == trace.Placed && v.Register != asked.Register:
+			v.Status = trace.Missed
+			v.Reason = fmt.Sprintf("under the patch's rules a later hint replaces it with %s", v.Spell())
+		case v.Status == trace.Missed && v.Assigned.Width > 0 && v.Assigned.String() == asked.Spell():
+			*v = trace.Verdict{Status: trace.Placed, Assigned: v.Assigned} // placement put it there after all
+		}
+		v.Hint = asked
+	}
+	if s.opt.Explain && best.err == nil {
+		best.followPaths(verdicts)
+	}
+	return verdicts
 }
 
-// judgeHints completes the verdicts and warns of the misses.
-func (j *job) judgeHints(s *solution, found []hints.Hint) {
-	j.report.File, j.report.Peak, j.report.Hints = s.file, s.peak, s.verdicts
-	if s.vector != nil && len(found) > 0 {
-		for _, c := range [...]*code.Code{s.scalar.Code, s.vector.Code} {
-			for i, marker := range pin.Markers(c, s.request.Pins) {
-				if marker != nil && s.verdicts[i].Status != trace.Refused {
-					s.verdicts[i].Assigned = pin.Assigned(c, marker)
-				}
+// noteAssigned records where each pin's value is at its hint.
+func (a *attempt) noteAssigned() {
+	if a.err != nil || len(a.verdicts) == 0 {
+		return
+	}
+	for _, c := range [...]*code.Code{a.scalar.c, a.vector.c} {
+		for i, marker := range pin.Markers(c, a.problem.pins.Pins) {
+			if marker != nil && a.verdicts[i].Status != trace.Refused {
+				a.verdicts[i].Assigned = pin.Assigned(c, marker)
 			}
 		}
 	}
-	for i, asked := range found {
-		v := &s.verdicts[i]
-		switch {
-		case j.opt.Budget.PatchRules && asked.DroppedByPatch():
-			*v = trace.Verdict{Status: trace.Missed, Assigned: v.Assigned, Reason: fmt.Sprintf("the patch has no pseudo for %d bits, so its rules drop the hint", 32*asked.Width)}
-		case v.Status == trace.Placed && v.Register != asked.Register:
-			v.Status, v.Reason = trace.Missed, fmt.Sprintf("under the patch's rules a later hint replaces it with %s", v.Spell())
-		case v.Status == trace.Missed && v.Assigned.Width > 0 && v.Assigned.Base.Bank() == asked.Bank && v.Assigned.Base.Index() == asked.Register:
-			*v = trace.Verdict{Status: trace.Placed, Assigned: v.Assigned} // the scan put it there after all
-		}
-		if v.Hint = asked; v.Status == trace.Missed {
-			miss := diag.Warnf(j.locate(v.Instr), "%s hint to %s missed: %s", v.Kind(), v.Spell(), v.Reason)
-			j.report.Warnings = append(j.report.Warnings, j.noteBlocker(miss, v))
-		}
-	}
-	if j.opt.Explain && s.vector != nil && len(found) > 0 {
-		s.followPaths(found)
-	}
 }
 
-func (j *job) noteBlocker(d *diag.Diagnostic, v *trace.Verdict) *diag.Diagnostic {
-	switch {
-	case v.Blocker == nil:
-		return d
-	case v.Blocker.Op.Is(isa.Hint):
-		return d.Notef(j.locate(v.Blocker), "the other hint is here")
-	}
-	return d.Notef(j.locate(v.Blocker), "the register is taken here")
-}
-
-// refusals returns an error for each strict hint that cannot hold.
-func (j *job) refusals() error {
-	var errs []error
-	for i := range j.report.Hints {
-		if v := &j.report.Hints[i]; v.Status == trace.Refused {
-			errs = append(errs, j.noteBlocker(diag.Errorf(j.locate(v.Instr), "strict hint to %s cannot hold: %s", v.Spell(), v.Reason), v))
+// reportVerdicts warns of each miss, and returns an error for each refusal.
+func (j *job) reportVerdicts() error {
+	var refusals []error
+	for _, v := range j.report.Hints {
+		var d *diag.Diagnostic
+		switch v.Status {
+		case trace.Missed:
+			d = diag.Warnf(j.locate(v.Instr), "%s hint to %s missed: %s", v.Kind(), v.Spell(), v.Reason)
+			j.report.Warnings = append(j.report.Warnings, d)
+		case trace.Refused:
+			d = diag.Errorf(j.locate(v.Instr), "strict hint to %s cannot hold: %s", v.Spell(), v.Reason)
+			refusals = append(refusals, d)
+		}
+		if v.Blocker != nil && v.Blocker.Op.Is(isa.Hint) {
+			_ = d.Notef(j.locate(v.Blocker), "the other hint is here")
+		} else if v.Blocker != nil {
+			_ = d.Notef(j.locate(v.Blocker), "the register is taken here")
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(refusals...)
 }
 
-func (s *solution) noteUnpinned(c *code.Code, merger *coalesce.Merger) {
-	if s.unpinned == nil {
-		s.unpinned = map[mir.VReg]bool{}
-	}
-	for i := 1; i < len(c.Values); i++ {
-		if _, pinned := merger.PinnedAt(code.ID(i)); !pinned && c.Values[i].Role != code.Gone {
-			s.unpinned[c.Values[i].Reg] = true
+func (h *half) noteUnpinned(merger *coalesce.Merger) {
+	h.unpinned = map[mir.VReg]bool{}
+	for id, v := range h.c.All(code.Ordinary) {
+		if _, pinned := merger.PinnedAt(id); !pinned {
+			h.unpinned[v.Reg] = true
 		}
 	}
 }
 
 // followPaths says, for each value that a hint reaches, whether it got the
-// matching register: by joining the pin, or by the scan's own choice.
-func (s *solution) followPaths(found []hints.Hint) {
-	starts := map[mir.VReg][]isa.Unit{} // where each of a register's values puts its lane 0
-	for _, c := range [...]*code.Code{s.scalar.Code, s.vector.Code} {
-		for i := 1; i < len(c.Values); i++ {
-			if v := &c.Values[i]; s.unpinned[v.Reg] && v.Home.Kind == code.Register {
-				starts[v.Reg] = append(starts[v.Reg], v.Home.Plus(-v.RegLane).Unit)
-			}
+// matching register: by joining the pin, or by placement's own choice.
+func (a *attempt) followPaths(verdicts []trace.Verdict) {
+	starts := map[mir.VReg][]isa.Unit{} // where each of a register's values puts its dword 0
+	for _, h := range [...]*half{a.scalar, a.vector} {
+		for _, v := range h.c.All(code.Ordinary) {
+			starts[v.Reg] = append(starts[v.Reg], v.Home.Plus(-v.RegOffset).Unit)
 		}
 	}
-	verdictOf := make(map[*hints.Hint]*trace.Verdict, len(found))
-	for i := range found {
-		verdictOf[&found[i]] = &s.verdicts[i]
+	asked := a.problem.asked
+	verdictOf := make(map[*hints.Hint]*trace.Verdict, len(asked))
+	for i := range asked {
+		verdictOf[&asked[i]] = &verdicts[i]
 	}
-	for _, a := range s.propagate(found) {
-		if v := verdictOf[a.Hint]; a.Via != nil {
-			wanted := a.Hint.Bank.Unit(a.Hint.Register + a.Offset)
-			byChoice := len(starts[a.Reg]) > 0 && !slices.ContainsFunc(starts[a.Reg], func(u isa.Unit) bool { return u != wanted })
-			v.Path = append(v.Path, trace.Reach{Attachment: a, Followed: v.Status == trace.Placed && (!s.unpinned[a.Reg] || byChoice)})
+	for _, reach := range a.propagate(a.problem.given, asked) {
+		if reach.Via == nil {
+			continue
 		}
+		wanted := reach.Hint.Bank.Unit(reach.Hint.Register + reach.Offset)
+		byPin := !a.scalar.unpinned[reach.Reg] && !a.vector.unpinned[reach.Reg]
+		byChoice := slices.Equal(slices.Compact(starts[reach.Reg]), []isa.Unit{wanted})
+		v := verdictOf[reach.Hint]
+		v.Path = append(v.Path, trace.Reach{Attachment: reach, Followed: v.Status == trace.Placed && (byPin || byChoice)})
 	}
 }
 
@@ -132,22 +131,21 @@ func (s *solution) followPaths(found []hints.Hint) {
 // report wants their cost or they may have cost waves.
 func (j *job) compareWithUnhinted() {
 	r := j.report
-	if !j.opt.Explain && r.Occupancy >= j.limits.Occupancy(r.Peak) {
+	if len(r.Hints) == 0 || !j.opt.Explain && r.Occupancy >= j.limits.Occupancy(r.Peak) {
 		return
 	}
 	j.enter("allocate without hints")
-	plain := j.aside(hints.Lower(j.f, nil))
-	s, err := plain.solve(plain.f, nil, nil)
-	if err != nil {
+	s, err := j.aside(hints.Lower(r.Before, nil)).solve()
+	if err != nil || s.best.err != nil {
 		return // there is nothing to compare with
 	}
-	_, summary := s.rewrite()
-	if r.Unhinted = &summary; r.Occupancy >= summary.Occupancy {
-		return
+	plain := s.best.summary()
+	r.Unhinted = &plain
+	if r.Occupancy < plain.Occupancy {
+		highest := slices.MaxFunc(r.Hints, func(a, b trace.Verdict) int { return reach(a) - reach(b) })
+		j.warn(highest.Instr, "hints lower the occupancy of %s from %d to %d waves: it uses %s with them and %s without",
+			r.Name, plain.Occupancy, r.Occupancy, describeUse(r.Used), describeUse(plain.Used))
 	}
-	highest := slices.MaxFunc(r.Hints, func(a, b trace.Verdict) int { return reach(a) - reach(b) })
-	j.warn(highest.Instr, "hints lower the occupancy of %s from %d to %d waves: it uses %s with them and %s without",
-		r.Name, summary.Occupancy, r.Occupancy, describeUse(r.Used), describeUse(summary.Used))
 }
 
 // reach ranks a hint by how much it can cost in occupancy.

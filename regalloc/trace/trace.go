@@ -8,6 +8,7 @@ import (
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/cost"
 	"github.com/mirra-project/mirra/regalloc/internal/regfile"
 )
 
@@ -20,7 +21,8 @@ type Function struct {
 	Before, After *mir.Func
 	File          *regfile.File
 	Summary
-	Peak     [isa.NumBanks]int // the most lanes live at once, before spilling
+	Score    cost.Score        // its Less says which of two results is better
+	Peak     [isa.NumBanks]int // the most dwords live at once, before spilling
 	Hints    []Verdict
 	Unhinted *Summary // the same function without its hints, if that was worked out
 	Scans    []Scan   // scalar, then vector; only if they were recorded
@@ -34,10 +36,11 @@ type Function struct {
 type Summary struct {
 	Used            [isa.NumBanks]int // the highest register, plus one
 	Occupancy       int
-	Stores, Reloads int // instructions that spill a value and bring it back
-	Remats          int // constants made again instead
-	Copies          int // moves between registers
-	BankSwitches    int // s_set_vgpr_msb that llc will need, estimated
+	Stores, Reloads int     // instructions that spill a value and bring it back
+	Remats          int     // constants made again instead
+	Copies          int     // moves between registers
+	BankSwitches    int     // s_set_vgpr_msb that llc will need, estimated
+	Cycles          float64 // a rough time for one wave, with each loop run eight times
 }
 
 // Spills counts the spill instructions, both ways.
@@ -76,45 +79,5 @@ type Scan struct {
 	// value that was split is Gone but keeps its segments.
 	Code      *code.Code
 	Unspilled *code.Code // as it was before the spiller ran
-	Decisions []Decision
+	Decisions []code.Decision
 }
-
-// A Decision is one thing that the scan did, or could not do, with a value.
-type Decision struct {
-	Kind  Kind
-	Why   Reason
-	Unit  isa.Unit // the first register concerned
-	Value code.ID
-	// Other is the value in the way (Rejected), the value that takes its place
-	// (Evicted), or the first of its parts, which are numbered on from it (Split).
-	Other    code.ID
-	From, To code.Slot // when Other holds the register (Rejected)
-	More     int       // further windows rejected after this one
-}
-
-// A Kind is a kind of Decision.
-type Kind uint8
-
-// The kinds of Decision.
-const (
-	Rejected Kind = iota
-	Assigned
-	Evicted
-	Split
-	Spilled
-)
-
-// A Reason is why a register was tried, taken or given up.
-type Reason uint8
-
-// The reasons.
-const (
-	FirstFree      Reason = iota // the lowest free window
-	CopyPartner                  // the other end of a copy is there
-	ShortEncoding                // VCC gives compares and carries a shorter form
-	Cleared                      // its holders were evicted
-	PartFits                     // this part of a split value meets nobody there
-	Spare                        // a spilled lane can wait there instead of in memory
-	FewerRegisters               // to empty the highest register
-	FewerSwitches                // to need fewer bank switches
-)

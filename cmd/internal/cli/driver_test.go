@@ -89,7 +89,7 @@ func TestAStrictHintThatUnfusesSaysSo(t *testing.T) {
 
 func TestACeilingIsNeverDropped(t *testing.T) {
 	w := newClangWorkspace(t)
-	assert.Contains(t, w.fail("", compileArgs(t, "ceiling-dropped.hip", "gfx942", "-max-vgprs=12")...), "the ceiling is 12")
+	assert.Contains(t, w.fail("", compileArgs(t, "ceiling-dropped.hip", "gfx942", "-max-vgprs=12", "-max-agprs=12")...), "the ceiling is 12")
 
 	const shader = "define amdgpu_ps float @f(float %x) { ret float %x }\n"
 	assert.Contains(t, w.fail(shader, "llc", "-mcpu=gfx90a", "-mtriple=amdgcn--", "-max-vgprs=12"), "not under a -max flag")

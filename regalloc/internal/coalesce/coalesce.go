@@ -1,11 +1,12 @@
 // Package coalesce merges the two ends of a copy into one value, so that the
 // copy vanishes.
 //
-// Two lanes can share a register unless one is written while the other is
+// Two dwords can share a register unless one is written while the other is
 // live. A copy from one to the other does not count: after it they are equal,
 // so they may overlap for as long as both stay unchanged (Chaitin, 1981).
 //
-// Pinning is the same operation with code.Fixed as one side.
+// Pinning is the same operation with code.Fixed as one side. So a hint spreads
+// to other values simply by the removal of the copies that lead to it.
 package coalesce
 
 import (
@@ -16,81 +17,76 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
+// A Mode says which copies to remove. Merged values need fewer moves, but are
+// harder to fit.
+type Mode uint8
+
+// The modes, from the boldest on.
+const (
+	All      Mode = iota
+	Unpinned      // no value joins a pinned one, so each can still be spilled
+	Nothing
+)
+
 // A Merger merges values of one Code. Nothing changes until Finish.
 type Merger struct {
 	c      *code.Code
-	into   map[code.ID]code.Lane // where a merged value's lane 0 went
+	into   map[code.ID]code.Dword // where a merged value's dword 0 went
 	groups map[code.ID]*group
-	pins   [][]pinned // for each unit
+	pins   map[isa.Unit][]pinned
 }
 
 // A group is a value and all that was merged into it.
 type group struct {
-	lives []life // one for each lane
-	rule  code.Rule
-	size  int
+	ranges []liveRange // one for each dword
+	rule   code.Rule
+	refs   int
 }
 
 // New returns a Merger for c, which must be analyzed.
 func New(c *code.Code) *Merger {
-	return &Merger{c: c, into: map[code.ID]code.Lane{}, groups: map[code.ID]*group{}}
+	return &Merger{c: c, into: map[code.ID]code.Dword{}, groups: map[code.ID]*group{}}
 }
 
-// find returns the lane of a group that l is now part of.
-func (m *Merger) find(l code.Lane) code.Lane {
-	into, merged := m.into[l.Value]
+// find returns the dword of a group that d is now part of.
+func (m *Merger) find(d code.Dword) code.Dword {
+	into, merged := m.into[d.Value]
 	if !merged {
-		return l
+		return d
 	}
 	into = m.find(into)
-	m.into[l.Value] = into
-	return code.Lane{Value: into.Value, Lane: into.Lane + l.Lane}
+	m.into[d.Value] = into
+	return into.Plus(d.N)
 }
 
-func (m *Merger) laneOf(ref int32) code.Lane {
-	r := &m.c.Refs[ref]
-	return m.find(code.Lane{Value: r.Value, Lane: r.Lane})
-}
+func (m *Merger) dwordOf(ref int32) code.Dword { return m.find(m.c.Refs[ref].First()) }
 
 func (m *Merger) group(id code.ID) *group {
 	g := m.groups[id]
 	if g == nil {
 		v := &m.c.Values[id]
-		g = &group{lives: m.livesOf(id), rule: v.Rule, size: len(v.Refs)}
+		g = &group{ranges: m.rangesOf(id), rule: v.Rule, refs: len(v.Refs)}
 		m.groups[id] = g
 	}
 	return g
 }
 
-// Copies removes the copies that it can, hottest first. A value joins a pinned
-// one only if propagate is set, and never joins a register that the input
-// names: that would stop it from moving out of the way.
-func (m *Merger) Copies(propagate bool) {
-	c := m.c
-	var copies []*code.Step
-	for s := range c.Steps {
-		if step := &c.Steps[s]; step.Kind == code.Copy && c.Refs[step.Lo].Value != code.Fixed && c.Refs[step.Lo+1].Value != code.Fixed {
-			copies = append(copies, step)
-		}
-	}
-	slices.SortStableFunc(copies, func(a, b *code.Step) int {
-		return cmp.Compare(c.Blocks[b.Block].Frequency, c.Blocks[a.Block].Frequency)
-	})
+// Copies removes the copies that it can, hottest first. No value joins a
+// register that the input names: that would stop it from moving out of the way.
+func (m *Merger) Copies(mode Mode) {
 	type attempt struct {
 		inner code.ID
-		at    code.Lane
+		at    code.Dword
 	}
-	var failed attempt // the lanes of a wide copy all fail alike
-	for _, step := range copies {
-		outer, inner := m.laneOf(step.Lo), m.laneOf(step.Lo+1)
-		if outer.Value == inner.Value {
-			continue
-		}
+	var failed attempt // the dwords of a wide copy all fail alike
+	for _, step := range m.copiesByUrgency() {
+		outer, inner := m.dwordOf(step.Lo), m.dwordOf(step.Lo+1)
 		if m.outranks(inner.Value, outer.Value) {
 			outer, inner = inner, outer
 		}
-		try := attempt{inner.Value, code.Lane{Value: outer.Value, Lane: outer.Lane - inner.Lane}}
-		if try == failed || outer.Value == code.Fixed && !propagate {
+		isWanted := step.InFlight || mode == All || mode == Unpinned && outer.Value != code.Fixed
+		try := attempt{inner.Value, outer.Plus(-inner.N)}
+		if !isWanted || outer.Value == inner.Value || try == failed {
 			continue
 		}
 		if m.canMerge(try.inner, try.at) {
@@ -101,7 +97,27 @@ func (m *Merger) Copies(propagate bool) {
 	}
 }
 
-// width returns how many lanes a value has room for. Fixed grows as need be.
+// copiesByUrgency lists the copies between values: first those that must vanish.
+func (m *Merger) copiesByUrgency() []*code.Step {
+	c := m.c
+	var urgent, others []*code.Step
+	for s := range c.Steps {
+		step := &c.Steps[s]
+		switch {
+		case step.Kind != code.Copy || c.Refs[step.Lo].Value == code.Fixed || c.Refs[step.Lo+1].Value == code.Fixed:
+		case step.InFlight:
+			urgent = append(urgent, step)
+		default:
+			others = append(others, step)
+		}
+	}
+	slices.SortStableFunc(others, func(a, b *code.Step) int {
+		return cmp.Compare(c.Blocks[b.Block].Frequency, c.Blocks[a.Block].Frequency)
+	})
+	return append(urgent, others...)
+}
+
+// width returns how many dwords a value has room for. Fixed grows as need be.
 func (m *Merger) width(id code.ID) int16 {
 	if id == code.Fixed {
 		return int16(isa.NumUnits)
@@ -111,50 +127,48 @@ func (m *Merger) width(id code.ID) int16 {
 
 // outranks reports whether b should be merged into a rather than the reverse.
 func (m *Merger) outranks(a, b code.ID) bool {
-	if wa, wb := m.width(a), m.width(b); wa != wb {
-		return wa > wb
+	if m.width(a) != m.width(b) {
+		return m.width(a) > m.width(b)
 	}
-	return m.group(a).size > m.group(b).size
+	return m.group(a).refs > m.group(b).refs
 }
 
-// canMerge reports whether a group fits inside another, from the given lane on.
-func (m *Merger) canMerge(id code.ID, at code.Lane) bool {
-	width := m.c.Values[id].Width
-	if at.Lane < 0 || at.Lane+width > m.width(at.Value) {
+// canMerge reports whether a group fits inside another, from the given dword on.
+func (m *Merger) canMerge(id code.ID, at code.Dword) bool {
+	width := m.width(id)
+	if at.N < 0 || at.N+width > m.width(at.Value) {
 		return false
 	}
 	inner, outer := m.group(id), m.group(at.Value)
 	if at.Value == code.Fixed {
-		base := isa.Unit(at.Lane)
-		if _, _, clobbered := m.clobber(inner, base); clobbered || !m.c.Fits(&code.Value{Width: width, Rule: inner.rule}, base) {
+		whole := code.Value{Width: width, Rule: inner.rule}
+		if _, clobbered := m.clobber(inner, isa.Unit(at.N)); clobbered || !whole.Fits(isa.Unit(at.N), &m.c.File.Usable) {
 			return false
 		}
-	} else if outer.rule.And(inner.rule.Shift(-at.Lane)).Banks == 0 {
+	} else if outer.rule.And(inner.rule.Shift(-at.N)).Banks == 0 {
 		return false
 	}
-	for lane := range width {
-		mine, theirs := code.Lane{Value: id, Lane: lane}, code.Lane{Value: at.Value, Lane: at.Lane + lane}
-		if _, clash := m.interference(&inner.lives[lane], &outer.lives[theirs.Lane], mine, theirs, nil); clash {
+	for n := range width {
+		if _, clash := m.interference(code.Dword{Value: id, N: n}, at.Plus(n), nil); clash {
 			return false
 		}
 	}
 	return true
 }
 
-func (m *Merger) merge(id code.ID, at code.Lane) {
+func (m *Merger) merge(id code.ID, at code.Dword) {
 	inner, outer := m.group(id), m.group(at.Value)
-	for lane := range inner.lives {
-		outer.lives[int(at.Lane)+lane].absorb(&inner.lives[lane])
+	for n := range inner.ranges {
+		outer.ranges[int(at.N)+n].absorb(&inner.ranges[n])
 	}
 	if at.Value != code.Fixed {
-		outer.rule = outer.rule.And(inner.rule.Shift(-at.Lane))
+		outer.rule = outer.rule.And(inner.rule.Shift(-at.N))
 	}
-	outer.size += inner.size
+	outer.refs += inner.refs
 	m.into[id] = at
 }
 
-// Finish applies the merges to the Code and deletes the copies that they made
-// needless.
+// Finish applies the merges to the Code and deletes the copies that they made needless.
 func (m *Merger) Finish() {
 	if len(m.into) == 0 {
 		return
@@ -162,37 +176,49 @@ func (m *Merger) Finish() {
 	c := m.c
 	grown := make([]bool, len(c.Values))
 	for id := range m.into {
-		v, at := &c.Values[id], m.find(code.Lane{Value: id})
+		v, at := &c.Values[id], m.find(code.Dword{Value: id})
 		for _, ref := range v.Refs {
-			c.Refs[ref].Value, c.Refs[ref].Lane = at.Value, c.Refs[ref].Lane+at.Lane
+			c.Refs[ref].Value = at.Value
+			c.Refs[ref].Offset += at.N
 		}
 		outer := &c.Values[at.Value]
-		outer.Patchy, outer.Width = outer.Patchy || v.Patchy, max(outer.Width, at.Lane+v.Width)
-		v.Role, v.Segs, v.Refs, grown[at.Value] = code.Gone, nil, nil, true
+		outer.Patchy = outer.Patchy || v.Patchy
+		outer.Width = max(outer.Width, at.N+v.Width)
+		grown[at.Value] = true
+		v.Role = code.Gone
+		v.Segs, v.Refs = nil, nil
 	}
 	for id, g := range m.groups {
-		if v := &c.Values[id]; grown[id] {
-			v.Rule, v.Segs, v.Refs, v.Shared = g.rule, nil, make([]int32, 0, g.size), true
-			for lane := range g.lives {
-				for _, seg := range g.lives[lane].segs {
-					v.Segs = append(v.Segs, code.Segment{Start: seg.Start, End: seg.End, Lane: int16(lane)})
-				}
-			}
+		if grown[id] {
+			v := &c.Values[id]
+			v.Rule = g.rule
+			v.Shared = true
+			v.Segs, v.Refs = g.segments(), make([]int32, 0, g.refs)
 		}
 	}
 	for s := range c.Steps {
 		step := &c.Steps[s]
 		refs := c.RefsOf(step)
-		if step.Kind == code.Copy && grown[refs[0].Value] && refs[0].Value == refs[1].Value && refs[0].Lane == refs[1].Lane {
+		if step.Kind == code.Copy && grown[refs[0].Value] && refs[0].First() == refs[1].First() {
 			step.Delete()
 			continue
 		}
-		for _, slot := range [...]code.Slot{code.Read(int32(s)), code.Write(int32(s))} {
-			for i := range refs {
-				if v := &c.Values[refs[i].Value]; grown[refs[i].Value] && refs[i].Slot == slot {
-					v.Refs = append(v.Refs, step.Lo+int32(i))
+		for _, at := range [...]code.Point{code.Read(int32(s)), code.Write(int32(s))} {
+			for i, r := range refs {
+				if grown[r.Value] && r.Point == at {
+					c.Values[r.Value].Refs = append(c.Values[r.Value].Refs, step.Lo+int32(i))
 				}
 			}
 		}
 	}
+}
+
+func (g *group) segments() (segs []code.Segment) {
+	for n := range g.ranges {
+		for _, seg := range g.ranges[n].segs {
+			seg.Dword = int16(n)
+			segs = append(segs, seg)
+		}
+	}
+	return segs
 }

@@ -24,7 +24,7 @@ func TestCopies(t *testing.T) {
 			%1:vgpr_32 = COPY %0.sub0
 			S_NOP 0, implicit-def %0.sub0
 			S_ENDPGM 0, implicit %0, implicit %1`, 1},
-		"into a lane of a tuple": {`
+		"into a dword of a tuple": {`
 			S_NOP 0, implicit-def %0:vgpr_32
 			S_NOP 0, implicit-def undef %1.sub0:vreg_64_align2
 			%1.sub1:vreg_64_align2 = COPY %0
@@ -40,7 +40,7 @@ func TestCopies(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := codetest.Vector(t, test.body)
 			m := coalesce.New(c)
-			m.Copies(true)
+			m.Copies(coalesce.All)
 			m.Finish()
 			left := 0
 			for _, step := range c.Steps {

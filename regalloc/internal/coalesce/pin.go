@@ -1,87 +1,121 @@
 package coalesce
 
 import (
+	"slices"
+
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
-// A pinned is one lane that was pinned to a unit, with its own life.
+// A pinned is one dword that holds a physical register, with its own live range.
 type pinned struct {
-	lane code.Lane
-	life *life
+	dword code.Dword
+	live  *liveRange
 }
 
 // An Obstacle is why a value cannot be pinned.
 type Obstacle struct {
 	Unit isa.Unit
-	At   code.Slot
+	At   code.Point
 	// Holder is the pinned value that is in the way, or code.Fixed if a call or
 	// an operand that names the register is.
 	Holder code.ID
 }
 
+// Equal reports whether two dwords are the same after a write at a point.
+type Equal func(at code.Point, a, b code.Dword) bool
+
 // Obstacle returns what stops a value from being pinned at base. Pins must come
-// before Copies. One lane may be written while another holds its register if
-// equal says that the write leaves them the same.
-func (m *Merger) Obstacle(id code.ID, base isa.Unit, equal func(at code.Slot, a, b code.Lane) bool) (Obstacle, bool) {
+// before Copies. One dword may be written while another holds its register if
+// equal, which may be nil, says that they are then the same.
+func (m *Merger) Obstacle(id code.ID, base isa.Unit, equal Equal) (Obstacle, bool) {
+	for n := range m.width(id) {
+		unit := base + isa.Unit(n)
+		mine, register := code.Dword{Value: id, N: n}, code.Dword{Value: code.Fixed, N: int16(unit)}
+		var holder code.ID
+		// All who hold a register at once are equal, so one of them will do.
+		harmless := func(at code.Point) bool {
+			for _, p := range slices.Backward(m.holders(unit)) {
+				if p.live.covers(at) {
+					holder = p.dword.Value
+					if equal != nil && equal(at, mine, p.dword) {
+						return true
+					}
+				}
+			}
+			return false
+		}
+		if at, clash := m.interference(mine, register, harmless); clash {
+			return Obstacle{unit, at, holder}, true
+		}
+	}
+	return m.clobber(m.group(id), base)
+}
+
+// holders lists what has a register: the input's own use of it, and then each pin.
+func (m *Merger) holders(unit isa.Unit) []pinned {
 	if m.pins == nil {
-		m.pins = make([][]pinned, isa.NumUnits)
-		for unit, l := range m.livesOf(code.Fixed) {
-			if len(l.segs) > 0 {
-				m.pins[unit] = []pinned{{code.Lane{Value: code.Fixed, Lane: int16(unit)}, &l}}
+		m.pins = map[isa.Unit][]pinned{}
+		for n, live := range m.rangesOf(code.Fixed) {
+			if len(live.segs) > 0 {
+				m.pins[isa.Unit(n)] = []pinned{{code.Dword{Value: code.Fixed, N: int16(n)}, &live}}
 			}
 		}
 	}
-	g, board := m.group(id), m.group(code.Fixed)
-	for lane := range g.lives {
-		unit, life := base+isa.Unit(lane), &g.lives[lane]
-		mine, theirs := code.Lane{Value: id, Lane: int16(lane)}, code.Lane{Value: code.Fixed, Lane: int16(unit)}
-		if _, clash := m.interference(life, &board.lives[unit], mine, theirs, nil); !clash {
-			continue
-		}
-		for _, p := range m.pins[unit] {
-			harmless := func(at code.Slot) bool { return equal(at, mine, p.lane) }
-			if at, clash := m.interference(life, p.life, mine, theirs, harmless); clash {
-				return Obstacle{unit, at, p.lane.Value}, true
+	return m.pins[unit]
+}
+
+// clobber returns a call that would overwrite a dword of g, were g at base.
+func (m *Merger) clobber(g *group, base isa.Unit) (Obstacle, bool) {
+	for n := range g.ranges {
+		unit := base + isa.Unit(n)
+		for _, seg := range g.ranges[n].segs {
+			if at, clobbered := m.c.Clobber(unit, seg); clobbered {
+				return Obstacle{unit, at, code.Fixed}, true
 			}
 		}
 	}
-	at, unit, clobbered := m.clobber(g, base)
-	return Obstacle{unit, at, code.Fixed}, clobbered
+	return Obstacle{}, false
 }
 
 // Pin fixes a value at base, for which Obstacle must have found nothing.
 func (m *Merger) Pin(id code.ID, base isa.Unit) {
-	g := m.group(id)
-	for lane := range g.lives {
-		unit := base + isa.Unit(lane)
-		for _, other := range m.pins[unit] {
-			m.noteRenewals(&g.lives[lane], int16(lane), other.life)
-			m.noteRenewals(other.life, other.lane.Lane, &g.lives[lane])
-		}
-		m.pins[unit] = append(m.pins[unit], pinned{code.Lane{Value: id, Lane: int16(lane)}, &g.lives[lane]})
+	for n := range m.width(id) {
+		unit := base + isa.Unit(n)
+		mine, others := &m.group(id).ranges[n], &m.group(code.Fixed).ranges[unit]
+		m.noteRenewals(mine, others)
+		holders := m.holders(unit)
+		m.pins[unit] = append(holders, pinned{code.Dword{Value: id, N: n}, mine})
 	}
-	m.merge(id, code.Lane{Value: code.Fixed, Lane: int16(base)})
+	m.merge(id, code.Dword{Value: code.Fixed, N: int16(base)})
 }
 
-// noteRenewals marks the writes of a lane that fall while an equal one holds its
-// register. Else analyzing the code again would end the holder's life early.
-func (m *Merger) noteRenewals(written *life, lane int16, holder *life) {
-	for _, w := range written.writes {
-		r, i := &m.c.Refs[w.ref], holder.from(w.at)
-		if i == len(holder.segs) || holder.segs[i].Start >= w.at {
-			continue
-		}
+// noteRenewals marks the writes of one range that fall while the other, which is
+// equal, holds the register. Else a new analysis would end the holder's range early.
+func (m *Merger) noteRenewals(mine, others *liveRange) {
+	renew := func(w write) {
+		r := &m.c.Refs[w.ref]
 		if !r.Is(code.Renews) {
-			r.Flags, r.Unread = r.Flags|code.Renews, 1<<r.Width-1
+			r.Flags |= code.Renews
+			r.Skips = 1<<r.Width - 1
 		}
-		r.Unread &^= 1 << (lane - r.Lane)
+		r.Skips &^= 1 << w.n
+	}
+	for _, w := range mine.writes {
+		if others.covers(w.at) && others.covers(w.at-1) {
+			renew(w)
+		}
+	}
+	for _, seg := range mine.segs {
+		for _, w := range others.writesIn(seg.Start+1, seg.End) {
+			renew(w)
+		}
 	}
 }
 
 // PinnedAt returns the register of a value that was pinned, or that joined a
 // pinned one.
 func (m *Merger) PinnedAt(id code.ID) (isa.Unit, bool) {
-	at := m.find(code.Lane{Value: id})
-	return isa.Unit(at.Lane), at.Value == code.Fixed && id != code.Fixed
+	at := m.find(code.Dword{Value: id})
+	return isa.Unit(at.N), at.Value == code.Fixed && id != code.Fixed
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/codetest"
 )
 
-func TestEachLaneDiesAtItsOwnLastRead(t *testing.T) {
+func TestEachDwordDiesAtItsOwnLastRead(t *testing.T) {
 	c := codetest.Vector(t, `
 		S_NOP 0, implicit-def %0:vreg_64_align2
 		S_NOP 0, implicit %0.sub1
@@ -19,21 +19,21 @@ func TestEachLaneDiesAtItsOwnLastRead(t *testing.T) {
 	ids := codetest.Values(c, "%0")
 	require.Len(t, ids, 1)
 	assert.Equal(t, []code.Segment{
-		{Start: code.Write(1), End: code.Read(3) + 1, Lane: 0},
-		{Start: code.Write(1), End: code.Read(2) + 1, Lane: 1},
+		{Start: code.Write(1), End: code.Read(3) + 1, Dword: 0},
+		{Start: code.Write(1), End: code.Read(2) + 1, Dword: 1},
 	}, c.Values[ids[0]].Segs)
-	assert.Equal(t, []int32{2, 2, 1, 1, 0}, c.BankPressure(isa.VGPR)[code.Write(1):code.Write(3)+1])
+	assert.Equal(t, code.Pressure{2, 2, 1, 1, 0}, c.Pressure(isa.VGPR.Set())[code.Write(1):code.Write(3)+1])
 }
 
-func TestLanesThatNothingJoinsBecomeValues(t *testing.T) {
+func TestDwordsThatNothingJoinsBecomeValues(t *testing.T) {
 	c := codetest.Vector(t, `
 		S_NOP 0, implicit-def undef %0.sub0:vreg_64_align2
 		S_NOP 0, implicit-def %0.sub1
 		S_NOP 0, implicit %0.sub0, implicit %0.sub1`)
 	ids := codetest.Values(c, "%0")
 	require.Len(t, ids, 2)
-	for lane, id := range ids {
-		assert.Equal(t, [2]int16{1, int16(lane)}, [2]int16{c.Values[id].Width, c.Values[id].RegLane})
+	for n, id := range ids {
+		assert.Equal(t, [2]int16{1, int16(n)}, [2]int16{c.Values[id].Width, c.Values[id].RegOffset})
 	}
 }
 
@@ -67,14 +67,13 @@ func TestACutNeverFallsOnAnEdge(t *testing.T) {
 	}
 	cut := c.Cut(id, c.GapsAtBlockEnds(&c.Values[id]))
 	inside := code.Write(c.Blocks[1].First)
-	cut.Mark(1, func(seg code.Segment) bool { return seg.Start <= inside && inside < seg.End })
+	cut.SetOutside(func(seg code.Segment) bool { return seg.Start <= inside && inside < seg.End })
 	assert.InDelta(t, 2, cut.Traffic(), 0)
 
-	parts, err := cut.Finish()
-	require.NoError(t, err)
+	parts := cut.Finish()
 	require.Len(t, parts, 2)
 	outer := &c.Values[parts[0].Value]
-	for _, at := range []code.Slot{c.Blocks[0].Last(), c.Blocks[1].Start(), c.Blocks[1].Last(), c.Blocks[2].Start()} {
+	for _, at := range []code.Point{c.Blocks[0].Last(), c.Blocks[1].Start(), c.Blocks[1].Last(), c.Blocks[2].Start()} {
 		assert.True(t, outer.Covers(0, at))
 	}
 	assert.False(t, outer.Covers(0, inside))

@@ -6,140 +6,177 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/live"
 )
 
-// A laneIndex numbers every lane of every value.
-type laneIndex []int32
+// A dwordIndex numbers every dword of every value.
+type dwordIndex []int32
 
-func (c *Code) indexLanes() laneIndex {
-	first := make(laneIndex, len(c.Values)+1)
+func (c *Code) indexDwords() dwordIndex {
+	first := make(dwordIndex, len(c.Values)+1)
 	for i := range c.Values {
 		first[i+1] = first[i] + int32(c.Values[i].Width)
 	}
 	return first
 }
 
-// Of returns the number of a ref's first lane.
-func (x laneIndex) Of(r *Ref) int32 { return x[r.Value] + int32(r.Lane) }
+func (x dwordIndex) of(d Dword) int32 { return x[d.Value] + int32(d.N) }
+func (x dwordIndex) total() int32     { return x[len(x)-1] }
 
-// Total counts the lanes.
-func (x laneIndex) Total() int32 { return x[len(x)-1] }
+// A liveness finds the dwords that are live at the ends of blocks. A dword is
+// live where a read lies ahead and a write behind: llc often reads a tuple of
+// which it wrote only part. Only dwords that some block reads before it writes
+// them take part, and each of those is a fact of the dataflow problem.
+type liveness struct {
+	*Code
+	index  dwordIndex
+	notes  []dwordNote
+	dwords []int32 // of each fact
+}
 
-// blockLiveness returns the lanes that are live into and out of each block, in
-// one order throughout. A lane is live where a read lies ahead and a write
-// behind: llc often reads a tuple of which it wrote only part.
-func (c *Code) blockLiveness(index laneIndex, undefined [][]Lane) (in, out live.Lists) {
-	// Only lanes that some block reads before it writes them take part.
-	type note struct{ fact, readIn, writtenIn int32 } // each is one more than it says
-	notes := make([]note, index.Total())
-	var lanes []int32 // of each fact
-	reads := make(live.Lists, len(c.Blocks))
-	var slab []int32
-	for b, block := range c.Blocks {
-		start, here := len(slab), int32(b+1)
-		for s := block.First; s < block.Edge; s++ {
-			refs := c.RefsOf(&c.Steps[s])
-			for i := range refs {
-				r := &refs[i]
-				for k := 0; k < int(r.Width) && r.mayRead(); k++ {
-					lane := index.Of(r) + int32(k)
-					if n := &notes[lane]; n.writtenIn != here && n.readIn != here && r.Reads(k) {
-						if n.fact == 0 {
-							lanes = append(lanes, lane)
-							n.fact = int32(len(lanes))
-						}
-						n.readIn, slab = here, append(slab, n.fact-1)
-					}
-				}
-			}
-			for i := range refs {
-				for r, k := &refs[i], int32(0); k < int32(r.Width) && r.Is(Def); k++ {
-					notes[index.Of(r)+k].writtenIn = here
-				}
-			}
-		}
-		reads[b] = slab[start:]
-	}
+// A dwordNote holds numbers that are one more than they say, so that 0 is none.
+type dwordNote struct{ fact, readIn, writtenIn, settledIn int32 }
 
-	defines, undefines := make(live.Lists, len(c.Blocks)), make(live.Lists, len(c.Blocks))
-	writes := make(live.Lists, len(c.Blocks))
-	for b, block := range c.Blocks {
-		// Walking backwards, the first write of a lane is the one that lasts.
-		write := func(lane int32, list *[]int32) {
-			if n := &notes[lane]; n.fact != 0 && n.writtenIn != -int32(b+1) {
-				n.writtenIn, *list = -int32(b+1), append(*list, n.fact-1)
-			}
-		}
-		start := len(slab)
-		for i := 0; undefined != nil && i < len(undefined[b]); i++ {
-			write(index[undefined[b][i].Value]+int32(undefined[b][i].Lane), &undefines[b])
-		}
-		for s := block.Edge - 1; s >= block.First && len(lanes) > 0; s-- {
-			for _, r := range c.RefsOf(&c.Steps[s]) { // real definitions come first
-				for k := int32(0); k < int32(r.Width) && r.Is(Def); k++ {
-					if r.Is(Undefines) {
-						write(index.Of(&r)+k, &undefines[b])
-					} else {
-						write(index.Of(&r)+k, &slab)
-					}
-				}
-			}
-		}
-		defines[b] = slab[start:len(slab):len(slab)]
-		writes[b] = append(slices.Clip(defines[b]), undefines[b]...)
-	}
-
+// blockLiveness returns the dwords that are live into and out of each block.
+func (c *Code) blockLiveness(index dwordIndex, undefined [][]Dword) (in, out live.Lists) {
+	l := &liveness{Code: c, index: index, notes: make([]dwordNote, index.total())}
 	blocks := c.Func.Blocks
-	in, out = live.Solve(blocks, live.Problem{Facts: len(lanes), Gen: reads, Kill: writes})
-
-	// Few lanes can lack a write behind them, so only those are followed forwards.
-	suspect, hasSuspects := live.NewSet(len(lanes)), false
+	reads := make(live.Lists, len(blocks))
+	defines := make(live.Lists, len(blocks))
+	undefines := make(live.Lists, len(blocks))
+	kills := make(live.Lists, len(blocks))
 	for b := range blocks {
-		unwritten := undefines[b]
-		if b == 0 || len(blocks[b].Preds) == 0 {
-			unwritten = append(unwritten, in[b]...)
-		}
-		for _, fact := range unwritten {
-			if lanes[fact] >= index[Fixed+1] {
-				suspect.Add(fact)
-				hasSuspects = true
-			}
-		}
-	}
-	if hasSuspects {
-		for b := range blocks {
-			defines[b] = keep(defines[b], suspect.Has)
-		}
-		definedIn, definedOut := live.Solve(blocks, live.Problem{Facts: len(lanes), Forward: true, Gen: defines, Kill: undefines, Within: in})
-		for b := range blocks {
-			in[b], out[b] = confirm(in[b], definedIn[b], suspect), confirm(out[b], definedOut[b], suspect)
-		}
+		reads[b] = l.exposedReads(b)
 	}
 	for b := range blocks {
-		for _, list := range [...][]int32{in[b], out[b]} {
-			for i, fact := range list {
-				list[i] = lanes[fact]
-			}
+		defines[b], undefines[b] = l.lastWrites(b, undefined[b])
+		kills[b] = append(slices.Clip(defines[b]), undefines[b]...)
+	}
+	in, out = live.Solve(blocks, live.Problem{Facts: len(l.dwords), Gen: reads, Kill: kills})
+	l.dropUnwritten(in, out, defines, undefines)
+	for _, list := range slices.Concat(in, out) {
+		for i, fact := range list {
+			list[i] = l.dwords[fact]
 		}
 	}
 	return in, out
 }
 
-// keep filters a list in place.
-func keep(list []int32, wanted func(int32) bool) []int32 {
-	kept := list[:0]
-	for _, n := range list {
-		if wanted(n) {
-			kept = append(kept, n)
+// exposedReads returns the facts that a block reads before it writes them.
+func (l *liveness) exposedReads(b int) (facts []int32) {
+	here := int32(b + 1)
+	for s := l.Blocks[b].First; s < l.Blocks[b].Edge; s++ {
+		refs := l.RefsOf(&l.Steps[s])
+		for i := range refs {
+			r := &refs[i]
+			for k := 0; k < int(r.Width) && r.mayRead(); k++ {
+				dword := l.index.of(r.First()) + int32(k)
+				note := &l.notes[dword]
+				if note.writtenIn == here || note.readIn == here || r.skips(k) {
+					continue
+				}
+				if note.fact == 0 {
+					l.dwords = append(l.dwords, dword)
+					note.fact = int32(len(l.dwords))
+				}
+				note.readIn = here
+				facts = append(facts, note.fact-1)
+			}
+		}
+		for i := range refs {
+			r := &refs[i]
+			for k := 0; k < int(r.Width) && r.Is(Def); k++ {
+				if !r.skips(k) || !r.Is(Undefines) {
+					l.notes[l.index.of(r.First())+int32(k)].writtenIn = here
+				}
+			}
 		}
 	}
-	return kept
+	return facts
 }
 
-// confirm drops the suspects that defined does not list. Both lists ascend.
-func confirm(list, defined []int32, suspect live.Set) []int32 {
-	return keep(list, func(fact int32) bool {
-		for len(defined) > 0 && defined[0] < fact {
-			defined = defined[1:]
+// lastWrites returns the facts that a block leaves written, and those that it
+// leaves undefined. It walks backwards, so the first write that it meets counts.
+func (l *liveness) lastWrites(b int, undefinedAtEnd []Dword) (defines, undefines []int32) {
+	settle := func(dword int32, list *[]int32) {
+		note := &l.notes[dword]
+		if note.fact != 0 && note.settledIn != int32(b+1) {
+			note.settledIn = int32(b + 1)
+			*list = append(*list, note.fact-1)
 		}
-		return !suspect.Has(fact) || len(defined) > 0 && defined[0] == fact
-	})
+	}
+	for _, d := range undefinedAtEnd {
+		settle(l.index.of(d), &undefines)
+	}
+	for s := l.Blocks[b].Edge - 1; s >= l.Blocks[b].First && len(l.dwords) > 0; s-- {
+		refs := l.RefsOf(&l.Steps[s])
+		for i := range refs { // real writes come first
+			r := &refs[i]
+			for k := 0; k < int(r.Width) && r.Is(Def); k++ {
+				if !r.Is(Undefines) {
+					settle(l.index.of(r.First())+int32(k), &defines)
+				} else if !r.skips(k) {
+					settle(l.index.of(r.First())+int32(k), &undefines)
+				}
+			}
+		}
+	}
+	return defines, undefines
+}
+
+// dropUnwritten takes from the lists each fact that no write reaches. Few can
+// lack one, so only those suspects are followed forwards.
+func (l *liveness) dropUnwritten(in, out, defines, undefines live.Lists) {
+	blocks := l.Func.Blocks
+	suspect := make([]bool, len(l.dwords))
+	for b, block := range blocks {
+		unwritten := undefines[b]
+		if b == 0 || len(block.Preds) == 0 {
+			unwritten = slices.Concat(unwritten, in[b])
+		}
+		for _, fact := range unwritten {
+			suspect[fact] = l.dwords[fact] >= l.index[Fixed+1] // a physical register may come in
+		}
+	}
+	if !slices.Contains(suspect, true) {
+		return
+	}
+	for b := range blocks {
+		defines[b] = slices.DeleteFunc(defines[b], func(fact int32) bool { return !suspect[fact] })
+	}
+	forward := live.Problem{Facts: len(l.dwords), Forward: true, Gen: defines, Kill: undefines, Within: in}
+	writtenIn, writtenOut := live.Solve(blocks, forward)
+	confirm := func(list, written []int32) []int32 {
+		return slices.DeleteFunc(list, func(fact int32) bool {
+			if !suspect[fact] {
+				return false
+			}
+			_, isWritten := slices.BinarySearch(written, fact)
+			return !isWritten
+		})
+	}
+	for b := range blocks {
+		in[b] = confirm(in[b], writtenIn[b])
+		out[b] = confirm(out[b], writtenOut[b])
+	}
+}
+
+// undefinedAtEnds returns, for each block, the dwords that a successor takes as
+// live although they hold nothing when this block ends. The steps that said so
+// are gone after the first analysis, so the next must be told.
+func (c *Code) undefinedAtEnds() [][]Dword {
+	undefined := make([][]Dword, len(c.Blocks))
+	for id := range c.Values {
+		v := &c.Values[id]
+		if !v.Patchy {
+			continue
+		}
+		for _, seg := range v.Segs {
+			c.Crossings(seg, func(block int, isLiveIn, _ bool) {
+				for _, p := range c.Func.Blocks[block].Preds {
+					if isLiveIn && !v.Covers(seg.Dword, c.Blocks[p].Last()) {
+						undefined[p] = append(undefined[p], Dword{ID(id), seg.Dword})
+					}
+				}
+			})
+		}
+	}
+	return undefined
 }

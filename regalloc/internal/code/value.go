@@ -1,7 +1,7 @@
 package code
 
 import (
-	"cmp"
+	"math"
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
@@ -11,9 +11,18 @@ import (
 // An ID is the index of a value in Code.Values.
 type ID int32
 
-// Fixed is the value whose lanes are the physical registers: lane n is unit n.
-// Pinning a value makes it part of Fixed.
+// Fixed is the physical registers, seen as one value whose dword n is unit n.
+// Pinning a value merges it into Fixed.
 const Fixed ID = 0
+
+// A Dword is 32 bits of a value.
+type Dword struct {
+	Value ID
+	N     int16
+}
+
+// Plus returns the dword that is n further on.
+func (d Dword) Plus(n int16) Dword { return Dword{d.Value, d.N + n} }
 
 // A Role says what kind of home a value needs.
 type Role uint8
@@ -22,73 +31,84 @@ type Role uint8
 const (
 	Ordinary  Role = iota
 	WholeWave      // written in sleeping threads too, so it shares with no Ordinary value
-	Spilled        // waits in a spare register of the other vector bank, or on the stack
-	Gone           // merged into another value, or split
+	Spilled        // waits in a spare register or on the stack
+	Gone           // merged into another value, or cut into parts
 )
 
-// A Value is a run of lanes that need consecutive registers: an interval, in
-// the words of linear scan.
+// A Value is a run of dwords that need consecutive registers.
 type Value struct {
-	Segs  []Segment // where each lane is live, ordered by lane and then by start
-	Refs  []int32   // indexes in Code.Refs, ordered by slot
-	Rule  Rule      // for the register that holds lane 0
-	Width int16
-	Role  Role
+	Segs   []Segment // its live range, ordered by dword and then by start
+	Refs   []int32   // indexes in Code.Refs, ordered by point
+	Rule   Rule      // for the register that holds dword 0
+	Width  int16
+	Role   Role
+	Patchy bool // some dword is live into a block although a predecessor leaves it undefined
+	Shared bool // other virtual registers were merged into it
 
-	// Reg and RegLane say which virtual register lane 0 came from.
-	RegLane int16
-	Reg     mir.VReg
-	Patchy  bool // some lane is live into a block although a predecessor leaves it undefined
-	Shared  bool // other virtual registers were merged into it
+	// Dword 0 came from dword RegOffset of the virtual register Reg.
+	RegOffset int16
+	Reg       mir.VReg
 
 	Home Home
 }
 
-// A Segment is the slots from Start up to, but not including, End.
+// A Segment says that a dword is live from Start up to, but not including, End.
 type Segment struct {
-	Start, End Slot
-	Lane       int16
+	Start, End Point
+	Dword      int16
 }
 
 // CompareSegments is the order of Value.Segs.
 func CompareSegments(a, b Segment) int {
-	if a.Lane != b.Lane {
-		return int(a.Lane) - int(b.Lane)
+	if a.Dword != b.Dword {
+		return int(a.Dword - b.Dword)
 	}
-	return cmp.Compare(a.Start, b.Start)
+	return int(a.Start - b.Start)
 }
 
-// Find returns the index of the segment in which a lane is live at a slot.
-func Find(segs []Segment, lane int16, at Slot) (int, bool) {
-	i, exact := slices.BinarySearchFunc(segs, Segment{Start: at, Lane: lane}, CompareSegments)
+// find returns the index of the segment in which a dword is live at a point.
+func find(segs []Segment, dword int16, at Point) (int, bool) {
+	i, exact := slices.BinarySearchFunc(segs, Segment{Start: at, Dword: dword}, CompareSegments)
 	if exact {
 		return i, true
 	}
-	return i - 1, i > 0 && segs[i-1].Lane == lane && at < segs[i-1].End
+	return i - 1, i > 0 && segs[i-1].Dword == dword && at < segs[i-1].End
 }
 
-// Covers reports whether a lane of v is live at a slot.
-func (v *Value) Covers(lane int16, at Slot) bool {
-	_, ok := Find(v.Segs, lane, at)
-	return ok
+// Covers reports whether a dword of v is live at a point.
+func (v *Value) Covers(dword int16, at Point) bool {
+	_, live := find(v.Segs, dword, at)
+	return live
 }
 
-// Span returns the first slot in which any lane is live, and the one after the last.
-func (v *Value) Span() (start, end Slot) {
-	for i, seg := range v.Segs {
-		if i == 0 || seg.Start < start {
-			start = seg.Start
-		}
+// Span returns the first point at which any dword is live, and the one after the last.
+func (v *Value) Span() (start, end Point) {
+	start = math.MaxInt32
+	for _, seg := range v.Segs {
+		start = min(start, seg.Start)
 		end = max(end, seg.End)
 	}
-	return start, end
+	return min(start, end), end
 }
 
-// A Home is where lane 0 of a value lives.
+// Area counts the points at which each dword is live.
+func (v *Value) Area() int {
+	area := 0
+	for _, seg := range v.Segs {
+		area += int(seg.End - seg.Start)
+	}
+	return area
+}
+
+// Bank returns the bank that v is counted in. One that may be in either vector
+// bank counts as a VGPR.
+func (v *Value) Bank() isa.Bank { return v.Rule.Banks.First() }
+
+// A Home is where dword 0 of a value lives.
 type Home struct {
-	Kind  HomeKind
-	Unit  isa.Unit // the register, or the dword within the stack slot
-	Stack int32    // the number of a stack slot, from 0
+	Kind HomeKind
+	Unit isa.Unit // the register, or the dword within the stack slot
+	Slot int32    // the number of the stack slot, from 0
 }
 
 // A HomeKind tells registers from memory.
@@ -101,123 +121,66 @@ const (
 	Stack
 )
 
-// Plus returns the home of the lane that is n further on.
+// Plus returns the home of the dword that is n further on.
 func (h Home) Plus(n int16) Home {
 	h.Unit += isa.Unit(n)
 	return h
 }
 
-// HomeOf returns where the first lane of a ref lives.
-func (c *Code) HomeOf(r *Ref) Home { return c.Values[r.Value].Home.Plus(r.Lane) }
+// HomeOf returns where the first dword of a ref lives.
+func (c *Code) HomeOf(r *Ref) Home { return c.Values[r.Value].Home.Plus(r.Offset) }
 
-// AddNamed adds to a set the registers that the input or a pin names.
-func (c *Code) AddNamed(units *isa.UnitSet) {
-	for _, ref := range c.Values[Fixed].Refs {
-		units.AddReg(isa.Reg{Base: isa.Unit(c.Refs[ref].Lane), Width: c.Refs[ref].Width})
+// All yields the values that have a role, Fixed apart.
+func (c *Code) All(role Role) func(yield func(ID, *Value) bool) {
+	return func(yield func(ID, *Value) bool) {
+		for id := Fixed + 1; int(id) < len(c.Values); id++ {
+			if c.Values[id].Role == role && !yield(id, &c.Values[id]) {
+				return
+			}
+		}
 	}
 }
 
-// A Lane names one lane of one value.
-type Lane struct {
-	Value ID
-	Lane  int16
+// NewValue adds a value that stands in for width dwords of another. It has no
+// live range until a move that names it is inserted.
+func (c *Code) NewValue(of Dword, width int16, role Role, banks isa.BankSet) ID {
+	old := &c.Values[of.Value]
+	v := Value{Width: width, Role: role, Rule: AnyOf(banks), Reg: old.Reg, RegOffset: old.RegOffset + of.N}
+	c.Values = append(c.Values, v)
+	return ID(len(c.Values) - 1)
+}
+
+// FixedUnits returns the registers that the input or a pin names.
+func (c *Code) FixedUnits() isa.UnitSet {
+	var units isa.UnitSet
+	for _, ref := range c.Values[Fixed].Refs {
+		r := &c.Refs[ref]
+		units.AddReg(isa.Reg{Base: isa.Unit(r.Offset), Width: r.Width})
+	}
+	return units
+}
+
+// Traffic is how many dwords would go to and from memory if v lived there.
+func (c *Code) Traffic(v *Value) float32 {
+	var total float32
+	for _, ref := range v.Refs {
+		r := &c.Refs[ref]
+		total += c.FrequencyAt(r.Point) * float32(r.Width)
+	}
+	return total
 }
 
 // Crossings visits each block that a segment is live into or out of.
 func (c *Code) Crossings(seg Segment, visit func(block int, in, out bool)) {
-	first := c.BlockAt(seg.Start)
-	if b := c.Blocks[first]; seg.Start != b.Start() && seg.End <= b.Last() {
+	first := c.Blocks[c.BlockAt(seg.Start)]
+	if seg.Start != first.Start() && seg.End <= first.Last() {
 		return
 	}
-	for _, block := range c.Graph.Order[c.Blocks[first].Rank:] {
-		b := c.Blocks[block]
+	for _, index := range c.Graph.Order[first.Rank:] {
+		b := c.Blocks[index]
 		if b.Start() >= seg.End {
 			return
 		}
-		visit(block, seg.Start <= b.Start(), seg.End > b.Last())
-	}
-}
-
-// AddBoundaryUnits adds the registers that are live into each block, and out of it.
-func (c *Code) AddBoundaryUnits(in, out []isa.UnitSet) {
-	for id := range c.Values {
-		v := &c.Values[id]
-		for i := 0; i < len(v.Segs) && v.Home.Kind == Register; i++ {
-			u := v.Home.Plus(v.Segs[i].Lane).Unit
-			c.Crossings(v.Segs[i], func(block int, isIn, isOut bool) {
-				if isIn {
-					in[block].Add(u)
-				}
-				if isOut {
-					out[block].Add(u)
-				}
-			})
-		}
-	}
-}
-
-// undefined returns, for each block, the lanes that a successor takes as live
-// although they hold nothing when this block ends.
-func (c *Code) undefined() [][]Lane {
-	undefined := make([][]Lane, len(c.Blocks))
-	for id := range c.Values {
-		v := &c.Values[id]
-		for i := 0; i < len(v.Segs) && v.Patchy; i++ {
-			lane := v.Segs[i].Lane
-			c.Crossings(v.Segs[i], func(block int, in, _ bool) {
-				for _, p := range c.Func.Blocks[block].Preds {
-					if in && !v.Covers(lane, c.Blocks[p].Last()) {
-						undefined[p] = append(undefined[p], Lane{ID(id), lane})
-					}
-				}
-			})
-		}
-	}
-	return undefined
-}
-
-// Pressure returns how many lanes are live in each slot, counting those that
-// count accepts.
-func (c *Code) Pressure(count func(id ID, lane int16) bool) []int32 {
-	live := make([]int32, 2*len(c.Steps)+1)
-	for id := range c.Values {
-		for _, seg := range c.Values[id].Segs {
-			if c.Values[id].Role != Gone && count(ID(id), seg.Lane) {
-				live[seg.Start]++
-				live[seg.End]--
-			}
-		}
-	}
-	for i := 1; i < len(live); i++ {
-		live[i] += live[i-1]
-	}
-	return live
-}
-
-// Needs reports whether a lane must have a register from these banks.
-func (c *Code) Needs(id ID, lane int16, banks isa.BankSet) bool {
-	if id == Fixed {
-		return c.File.Usable.Has(isa.Unit(lane)) && banks.Has(isa.Unit(lane).Bank())
-	}
-	return c.Values[id].Role != Spilled && c.Values[id].Rule.Banks&^banks == 0
-}
-
-// BankPressure returns how many lanes need a register of one bank in each slot.
-// A value that may be in either vector bank counts as a VGPR.
-func (c *Code) BankPressure(bank isa.Bank) []int32 {
-	return c.Pressure(func(id ID, lane int16) bool {
-		if id == Fixed {
-			return c.Needs(id, lane, bank.Set())
-		}
-		return c.Values[id].Role != Spilled && c.Values[id].Rule.Banks.First() == bank
-	})
-}
-
-// MeasurePeaks sets the highest pressure of each of c's banks.
-func (c *Code) MeasurePeaks(peaks *[isa.NumBanks]int) {
-	for bank := range isa.Bank(isa.NumBanks) {
-		if c.Banks.Has(bank) && c.File.Limits.Max[bank] > 0 {
-			peaks[bank] = int(slices.Max(c.BankPressure(bank)))
-		}
+		visit(index, seg.Start <= b.Start(), seg.End > b.Last())
 	}
 }

@@ -26,8 +26,7 @@ func Vector(t *testing.T, body string) *code.Code {
 	f := m.Funcs[0]
 	limits, err := budget.For(f.Target, f.IR, budget.Options{})
 	require.NoError(t, err)
-	c, err := code.Build(f, cfg.New(f), regfile.For(f, limits), isa.Vector)
-	require.NoError(t, err)
+	c := code.Build(code.Input{Func: f, Graph: cfg.New(f), File: regfile.For(f, limits)}, isa.Vector)
 	require.NoError(t, c.Analyze())
 	return c
 }

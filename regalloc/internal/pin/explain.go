@@ -15,14 +15,12 @@ import (
 // explain fills the verdict of a hint that does not hold.
 func (p *pinner) explain(i int, verdict *trace.Verdict) {
 	pin := &p.Pins[i]
-	if verdict.Status = trace.Missed; pin.Strict {
+	verdict.Status = trace.Missed
+	if pin.Strict {
 		verdict.Status = trace.Refused
 	}
-	if p.works(i, pin.Register) {
-		verdict.Reason = fmt.Sprintf("holding %s there would need a spill", p.name(i))
-		return
-	}
-	if verdict.Reason = p.unusable(i); verdict.Reason == "" {
+	verdict.Reason = p.unusable(i)
+	if verdict.Reason == "" {
 		obstacle, _ := p.obstacle(i, pin.Register)
 		verdict.Reason, verdict.Blocker = p.blocked(i, obstacle)
 	}
@@ -78,8 +76,9 @@ func (p *pinner) unusable(i int) string {
 		return "the value is computed in whole-wave mode, and llc renumbers the registers of such values"
 	}
 	for _, ref := range slices.Backward(v.Refs) { // the hint's own marker is the last to blame
-		if r := &p.c.Refs[ref]; !p.c.Rules[r.Rule].Allows(reg.Base + isa.Unit(r.Lane)) {
-			return fmt.Sprintf("the instruction on line %d cannot read it from there", p.Line(p.c.InstrAt(r.Slot)))
+		r := &p.c.Refs[ref]
+		if !p.c.Rules[r.Rule].Allows(reg.Base + isa.Unit(r.Offset)) {
+			return fmt.Sprintf("the instruction on line %d cannot read it from there", p.Line(p.c.InstrAt(r.Point)))
 		}
 	}
 	return ""
@@ -95,12 +94,14 @@ func (p *pinner) blocked(i int, o coalesce.Obstacle) (string, *mir.Instr) {
 	}
 	// Either the input writes the register now, or it has a use for it later.
 	at, what := o.At, "holds a value that is read on"
-	if call, clobbers := p.c.Clobber(o.Unit, code.Segment{Start: o.At, End: o.At + 1}); clobbers {
-		at, what = code.Write(call.Step), "is clobbered by the call on"
+	if _, clobbers := p.c.Clobber(o.Unit, code.Segment{Start: o.At, End: o.At + 1}); clobbers {
+		what = "is clobbered by the call on"
 	} else {
 		for _, ref := range p.c.Values[code.Fixed].Refs {
-			if r := &p.c.Refs[ref]; r.Slot >= o.At && (isa.Reg{Base: isa.Unit(r.Lane), Width: r.Width}).Has(o.Unit) {
-				if at = r.Slot; r.Is(code.Def) {
+			r := &p.c.Refs[ref]
+			if r.Point >= o.At && r.Spans(int16(o.Unit)) {
+				at = r.Point
+				if r.Is(code.Def) {
 					what = "is clobbered by"
 				}
 				break
@@ -115,7 +116,7 @@ func (p *pinner) blocked(i int, o coalesce.Obstacle) (string, *mir.Instr) {
 func (p *pinner) lines(id code.ID) string {
 	first, last := math.MaxInt, 0
 	for _, ref := range p.c.Values[id].Refs {
-		if line := p.Line(p.c.InstrAt(p.c.Refs[ref].Slot)); line > 0 {
+		if line := p.Line(p.c.InstrAt(p.c.Refs[ref].Point)); line > 0 {
 			first, last = min(first, line), max(last, line)
 		}
 	}

@@ -16,10 +16,8 @@ import (
 
 // A Request is the hints of one function.
 type Request struct {
-	Pins []isolate.Pin
-	// Withheld marks advisory hints that are known to cause a spill.
-	Withheld []bool
-	Copies   *isolate.Copies
+	Pins   []isolate.Pin
+	Copies *isolate.Copies
 	// Line gives the line number to show for an instruction.
 	Line func(*mir.Instr) int
 	// Name, if set, gives the name to show for a hint's value, or "".
@@ -53,7 +51,7 @@ func Place(c *code.Code, merger *coalesce.Merger, req Request, verdicts []trace.
 				continue
 			}
 			verdicts[i] = trace.Verdict{Hint: pin.Hint, Status: trace.Placed}
-			if !p.works(i, pin.Register) || req.Withheld[i] {
+			if !p.works(i, pin.Register) {
 				failed = append(failed, i)
 				continue
 			}
@@ -67,7 +65,7 @@ func Place(c *code.Code, merger *coalesce.Merger, req Request, verdicts []trace.
 	p.pinUndefinedReads()
 }
 
-// pinUndefinedReads makes an operand name the hinted register even if the lanes
+// pinUndefinedReads makes an operand name the hinted register even if the dwords
 // that it reads hold nothing. Liveness has made each such read a value apart.
 func (p *pinner) pinUndefinedReads() {
 	homes := make(map[mir.VReg]isa.Unit, len(p.pinOf))
@@ -76,19 +74,18 @@ func (p *pinner) pinUndefinedReads() {
 			homes[p.c.Values[id].Reg] = unit
 		}
 	}
-	for i := 1; i < len(p.c.Values); i++ {
-		if home, ok := homes[p.c.Values[i].Reg]; ok {
-			pinIfFree(p.c, p.merger, code.ID(i), home+isa.Unit(p.c.Values[i].RegLane))
+	for id, v := range p.c.All(code.Ordinary) {
+		if home, ok := homes[v.Reg]; ok {
+			pinIfFree(p.c, p.merger, id, home+isa.Unit(v.RegOffset))
 		}
 	}
 }
 
 func pinIfFree(c *code.Code, merger *coalesce.Merger, id code.ID, base isa.Unit) {
-	if _, pinned := merger.PinnedAt(id); pinned || c.Values[id].Role != code.Ordinary || !c.Fits(&c.Values[id], base) {
+	if _, pinned := merger.PinnedAt(id); pinned || !c.Values[id].Fits(base, &c.File.Usable) {
 		return
 	}
-	never := func(code.Slot, code.Lane, code.Lane) bool { return false }
-	if _, blocked := merger.Obstacle(id, base, never); !blocked {
+	if _, blocked := merger.Obstacle(id, base, nil); !blocked {
 		merger.Pin(id, base)
 	}
 }
@@ -101,12 +98,12 @@ func Markers(c *code.Code, pins []isolate.Pin) []*code.Step {
 	}
 	steps := make([]*code.Step, len(pins))
 	for s := range c.Steps {
-		if step := &c.Steps[s]; step.Hi > step.Lo && !step.Added && (step.Kind == code.Marker || step.Kind == code.Instr) {
-			if in := c.Func.Blocks[step.Block].Instrs[step.At]; in.Op == isolate.Keep {
-				if i, ok := index[in]; ok {
-					steps[i] = step
-				}
-			}
+		step := &c.Steps[s]
+		if step.Hi == step.Lo || step.Added || step.Kind != code.Marker && step.Kind != code.Instr {
+			continue
+		}
+		if i, isMarker := index[c.InstrOf(step)]; isMarker {
+			steps[i] = step
 		}
 	}
 	return steps
@@ -115,7 +112,8 @@ func Markers(c *code.Code, pins []isolate.Pin) []*code.Step {
 // works reports whether pin i could hold at a register number.
 func (p *pinner) works(i, register int) bool {
 	pin, v := &p.Pins[i], &p.c.Values[p.values[i]]
-	if register < 0 || register+pin.Width > p.c.Func.Target.Regs[pin.Bank] || v.Role != code.Ordinary || !p.c.Fits(v, pin.Bank.Unit(register)) {
+	exists := register >= 0 && register+pin.Width <= p.c.Func.Target.Regs[pin.Bank]
+	if !exists || v.Role != code.Ordinary || !v.Fits(pin.Bank.Unit(register), &p.c.File.Usable) {
 		return false
 	}
 	_, blocked := p.obstacle(i, register)
@@ -123,32 +121,33 @@ func (p *pinner) works(i, register int) bool {
 }
 
 func (p *pinner) obstacle(i, register int) (coalesce.Obstacle, bool) {
-	return p.merger.Obstacle(p.values[i], p.Pins[i].Bank.Unit(register), func(at code.Slot, a, b code.Lane) bool {
-		step := &p.c.Steps[at.Step()]
-		return at == code.Write(at.Step()) && p.Copies.Equal(int(step.Block), int(step.At), p.inputLane(a), p.inputLane(b))
-	})
+	return p.merger.Obstacle(p.values[i], p.Pins[i].Bank.Unit(register), p.equal)
 }
 
-// inputLane returns what the function's text calls a lane.
-func (p *pinner) inputLane(l code.Lane) mir.Dword {
-	if l.Value == code.Fixed {
-		return mir.Dword{Reg: isolate.Physical, N: int(l.Lane)}
+func (p *pinner) equal(at code.Point, a, b code.Dword) bool {
+	step := &p.c.Steps[at.Step()]
+	return at == code.Write(at.Step()) && p.Copies.Equal(int(step.Block), int(step.At), p.inInput(a), p.inInput(b))
+}
+
+// inInput returns what the function's text calls a dword.
+func (p *pinner) inInput(d code.Dword) mir.Dword {
+	if d.Value == code.Fixed {
+		return mir.Dword{Reg: isolate.Physical, N: int(d.N)}
 	}
-	v := &p.c.Values[l.Value]
-	return mir.Dword{Reg: v.Reg, N: int(v.RegLane + l.Lane)}
+	v := &p.c.Values[d.Value]
+	return mir.Dword{Reg: v.Reg, N: int(v.RegOffset + d.N)}
 }
 
 // guard makes a pin's marker a KILL in the output if only copies touch the
 // value. Otherwise llc would delete a copy into the register and straight back.
 func (p *pinner) guard(i int, marker *code.Step) {
 	v := &p.c.Values[p.values[i]]
-	if len(v.Segs) > 0 && !slices.ContainsFunc(v.Refs, func(ref int32) bool {
+	keepsIt := func(ref int32) bool {
 		r := &p.c.Refs[ref]
-		if step := &p.c.Steps[r.Slot.Step()]; step.Kind != code.Copy || r.Is(code.Def) {
-			return step.Kind == code.Instr && !r.Is(code.Def)
-		}
-		return !p.c.Refs[r.Partner].Is(code.Named)
-	}) {
+		kind := p.c.StepOf(r).Kind
+		return !r.Is(code.Def) && (kind == code.Instr || kind == code.Copy && !p.c.Refs[r.Partner].Is(code.Named))
+	}
+	if len(v.Segs) > 0 && !slices.ContainsFunc(v.Refs, keepsIt) {
 		marker.Kind = code.Instr
 	}
 }
@@ -162,11 +161,11 @@ func Attach(c *code.Code, merger *coalesce.Merger, attached []hints.Attachment) 
 			wanted[a.Reg] = a.Hint.Register
 		}
 	}
-	for i := 1; i < len(c.Values); i++ {
-		v := &c.Values[i]
+	for id, v := range c.All(code.Ordinary) {
 		n, ok := wanted[v.Reg]
-		if n += int(v.RegLane); ok && n >= 0 && n < c.Func.Target.Regs[v.Rule.Banks.First()] {
-			pinIfFree(c, merger, code.ID(i), v.Rule.Banks.First().Unit(n))
+		n += int(v.RegOffset)
+		if ok && n >= 0 && n < c.Func.Target.Regs[v.Bank()] {
+			pinIfFree(c, merger, id, v.Bank().Unit(n))
 		}
 	}
 }

@@ -1,8 +1,8 @@
 package rewrite
 
 import (
-	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -17,94 +17,115 @@ func (w *rewriter) emitMoves(s *side, origin *mir.Instr) {
 		to, from := isa.Reg{Base: m.to.Unit, Width: uint8(n)}, isa.Reg{Base: m.from.Unit, Width: uint8(n)}
 		switch {
 		case m.kind == code.Garbage:
-			w.emit(origin, "$noreg = IMPLICIT_DEF", to)
+			w.emit(origin, "IMPLICIT_DEF", written(to))
 		case m.kind == code.Constant:
 			n = w.emitConstant(origin, moves[:n])
 		case m.to.Kind == code.Stack:
-			w.emitSpill(s, origin, from, m.to, true)
+			w.emitSpill(s, origin, read(from), m.to)
 		case m.from.Kind == code.Stack:
-			w.emitSpill(s, origin, to, m.from, false)
+			w.emitSpill(s, origin, written(to), m.from)
 		case m.swap:
-			w.emit(origin, "$noreg, $noreg = V_SWAP_B32 $noreg, $noreg, implicit $exec", to, from, from, to)
-			w.summary.Copies++
+			w.emit(origin, "V_SWAP_B32", written(to), written(from), read(from), read(to))
+		case m.cause == input:
+			w.refill(origin, to, from)
 		default:
-			w.emitCopy(origin, m, to, from)
+			w.emit(origin, "COPY", written(to), read(from))
 		}
+		w.count(s, m, n)
 		moves = moves[n:]
 	}
 	s.moves = s.moves[:0]
 }
 
-// emit builds an instruction and fills its first operands.
-func (w *rewriter) emit(origin *mir.Instr, text string, regs ...isa.Reg) {
-	w.fill(w.f.Build(origin, text), regs...)
+// count adds an instruction that moves n dwords to the tally.
+func (w *rewriter) count(s *side, m move, n int) {
+	dwords := w.frequency * float32(n)
+	isInMemory := m.to.Kind == code.Stack || m.from.Kind == code.Stack
+	switch {
+	case m.kind == code.Constant && m.cause == added:
+		w.Remats++
+		w.Remade += dwords
+	case m.kind != code.Copy:
+	case m.cause == store:
+		w.Stores++
+		w.Spilled += dwords
+	case m.cause == reload || isInMemory:
+		w.Reloads++
+		w.Spilled += dwords
+	default:
+		w.Copies++
+		if m.from.Unit.Bank() != isa.SGPR && m.from.Unit.Bank() != m.to.Unit.Bank() {
+			w.Crossed += dwords
+		} else if m.cause != input && m.from.Unit.Bank() == m.to.Unit.Bank() {
+			w.Split += dwords
+		}
+	}
+	if isInMemory && s.Banks == isa.Scalar {
+		w.Lanes += dwords
+	} else if isInMemory {
+		w.Scratch += dwords
+	}
 }
 
-func (w *rewriter) fill(in *mir.Instr, regs ...isa.Reg) {
+func read(reg isa.Reg) mir.Operand    { return mir.PhysicalOperand(reg, 0) }
+func written(reg isa.Reg) mir.Operand { return mir.PhysicalOperand(reg, mir.Def) }
+
+func (w *rewriter) emit(origin *mir.Instr, opcode string, operands ...mir.Operand) {
+	w.out = append(w.out, w.f.NewInstr(origin, opcode, operands...))
+}
+
+// refill emits an instruction of the input with other registers, and so keeps its source location.
+func (w *rewriter) refill(origin *mir.Instr, regs ...isa.Reg) {
+	in := w.clone(origin)
 	for i, reg := range regs {
-		in.SetReg(i, mir.PhysicalOperand(reg, 0))
+		in.SetReg(i, read(reg))
 	}
 	w.out = append(w.out, in)
 }
 
-func (w *rewriter) emitCopy(origin *mir.Instr, m move, to, from isa.Reg) {
-	switch {
-	case m.spills:
-		w.summary.Stores++
-	case m.reloads:
-		w.summary.Reloads++
-	default:
-		w.summary.Copies++
-	}
-	if m.added {
-		w.emit(origin, "$noreg = COPY $noreg", to, from)
-	} else {
-		w.fill(w.clone(origin), to, from) // which keeps its source location
-	}
+// constantOpcodes write one dword, and two, in each bank.
+var constantOpcodes = [isa.NumBanks][2]string{
+	isa.SGPR: {"S_MOV_B32", "S_MOV_B64"},
+	isa.VGPR: {"V_MOV_B32_e32", "V_MOV_B64_PSEUDO"},
+	isa.AGPR: {"V_ACCVGPR_WRITE_B32_e64"},
 }
 
-// emitConstant writes one or two lanes, and returns how many.
+// emitConstant writes one or two dwords, and returns how many.
 func (w *rewriter) emitConstant(origin *mir.Instr, moves []move) int {
 	m := moves[0]
 	to := isa.Reg{Base: m.to.Unit, Width: uint8(len(moves))}
-	if m.added {
-		w.summary.Remats++
-	} else if origin.Op.Name != "COPY" && origin.Op.Operands[0].Class.Holds(to) {
-		w.fill(w.clone(origin), to)
+	if m.cause == input && origin.Op.Name != "COPY" && origin.Op.Operands[0].Class.Holds(to) {
+		w.refill(origin, to)
 		return len(moves)
 	}
 	isInline := -16 <= m.constant && m.constant <= 64
 	if len(moves) == 2 && (!isInline || moves[1].constant != m.constant>>31 || to.Base.Bank() == isa.AGPR) {
 		to.Width = 1
 	}
-	opcode := [isa.NumBanks][2]string{{"S_MOV_B32", "S_MOV_B64"}, {"V_MOV_B32_e32", "V_MOV_B64_PSEUDO"}, {"V_ACCVGPR_WRITE_B32_e64"}}[to.Base.Bank()][to.Width-1]
-	text := "$noreg = " + opcode + " " + strconv.Itoa(int(m.constant))
-	if to.Base.Bank() != isa.SGPR {
-		text += ", implicit $exec"
-	}
-	w.emit(origin, text, to)
+	w.emit(origin, constantOpcodes[to.Base.Bank()][to.Width-1], written(to), mir.ImmediateOperand(int64(m.constant)))
 	return int(to.Width)
 }
 
-func (w *rewriter) emitSpill(s *side, origin *mir.Instr, reg isa.Reg, home code.Home, save bool) {
-	slot := s.firstSlot + int(home.Stack)
+// emitSpill saves a register that is read, or restores one that is written.
+func (w *rewriter) emitSpill(s *side, origin *mir.Instr, reg mir.Operand, home code.Home) {
+	slot := s.firstSlot + int(home.Slot)
 	if home == spareSlot {
-		if s.spare == code.None {
-			s.spare = w.addSlot(s, 1)
+		if s.spareSlot == code.None {
+			s.spareSlot = w.nextSlot
+			w.addSlot(s, 1)
 		}
-		slot = s.spare
+		slot = s.spareSlot
 	}
-	stackPointer := w.f.Info("stackPtrOffsetReg")
-	rest := stackPointer + ", 0, implicit $exec"
+	bits := strconv.Itoa(32 * int(reg.Phys.Width))
+	verb, access := "_SAVE", "(store (s"+bits+") into"
+	if reg.Is(mir.Def) {
+		verb, access = "_RESTORE", "(load (s"+bits+") from"
+	}
+	stackPointer, _ := isa.ParseReg(strings.TrimPrefix(w.f.Info("stackPtrOffsetReg"), "$"))
+	operands := []mir.Operand{reg, mir.StackOperand(slot), read(stackPointer), mir.ImmediateOperand(0)}
 	if s.Banks == isa.Scalar {
-		rest = "implicit $exec, implicit " + stackPointer
+		operands = append(operands[:2], mir.PhysicalOperand(stackPointer, mir.Implicit))
 	}
-	format := "$noreg = SI_SPILL_%[1]s%[2]d_RESTORE %%stack.%[3]d, %[4]s :: (load (s%[2]d) from %%stack.%[3]d, align 4, addrspace 5)"
-	if save {
-		format = "SI_SPILL_%[1]s%[2]d_SAVE $noreg, %%stack.%[3]d, %[4]s :: (store (s%[2]d) into %%stack.%[3]d, align 4, addrspace 5)"
-		w.summary.Stores++
-	} else {
-		w.summary.Reloads++
-	}
-	w.emit(origin, fmt.Sprintf(format, reg.Base.Bank().Title()[:1], 32*int(reg.Width), slot, rest), reg)
+	in := w.f.NewInstr(origin, "SI_SPILL_"+reg.Phys.Base.Bank().Title()[:1]+bits+verb, operands...)
+	w.out = append(w.out, in.WithMemory(access+" %stack."+strconv.Itoa(slot)+", align 4, addrspace 5)"))
 }

@@ -8,44 +8,42 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
-// measureBoundaries finds the registers that llc tracks across each block's ends.
-func (w *rewriter) measureBoundaries() {
-	n := len(w.f.Blocks)
-	w.liveIn, w.liveOut = make([]isa.UnitSet, n), make([]isa.UnitSet, n)
-	for _, s := range w.sides {
-		s.AddBoundaryUnits(w.liveIn, w.liveOut)
-	}
-	var reserved isa.UnitSet
-	for _, r := range w.sides[0].File.Reserved {
-		reserved.AddReg(r.Reg)
-	}
-	for i := range w.liveIn {
-		w.liveIn[i].RemoveAll(&reserved)
-	}
-}
-
 // setLiveIns lists each block's live registers. Of the input's lists it keeps
 // the function's arguments and the registers that are not allocated.
 func (w *rewriter) setLiveIns() {
-	total := 0
-	for i, b := range w.f.Blocks {
-		total += w.liveIn[i].Len() + len(b.LiveIns())
+	file := w.sides[0].File
+	w.liveIn = make([]isa.UnitSet, len(w.f.Blocks))
+	w.liveOut = make([]isa.UnitSet, len(w.f.Blocks))
+	for _, s := range w.sides {
+		s.AddLiveUnits(w.liveIn, w.liveOut)
 	}
-	slab := make([]isa.Reg, 0, total)
+	var reserved isa.UnitSet
+	for _, r := range file.Reserved {
+		reserved.AddReg(r.Reg)
+	}
+
 	for i, b := range w.f.Blocks {
-		start, live := len(slab), w.liveIn[i]
+		w.liveIn[i].RemoveAll(&reserved)
+		list := make([]isa.Reg, 0, w.liveIn[i].Len()+len(b.LiveIns()))
+		var listed isa.UnitSet
 		for _, r := range b.LiveIns() {
-			if i == 0 || !w.sides[0].File.Usable.Has(r.Base) {
-				slab = append(slab, r)
-				for u := r.Base; u < r.End(); u++ {
-					live.Remove(u)
-				}
+			if i == 0 || !file.Usable.Has(r.Base) {
+				list = append(list, r)
+				listed.AddReg(r)
 			}
 		}
-		for u := range live.All {
-			slab = append(slab, isa.Reg{Base: u, Width: 1})
+		for u := range w.liveIn[i].All {
+			r := isa.Reg{Base: u, Width: 1}
+			// llc asks whether a thread mask is live by its exact name.
+			if w.f.Target.WaveSize == 64 && u <= isa.VCCLo && u%2 == 0 && w.liveIn[i].Has(u+1) {
+				r.Width = 2
+			}
+			if !listed.Has(u) {
+				list = append(list, r)
+				listed.AddReg(r)
+			}
 		}
-		b.SetLiveIns(slices.Clip(slab[start:]))
+		b.SetLiveIns(slices.Clip(list))
 	}
 }
 
@@ -57,9 +55,7 @@ func (w *rewriter) defineUndefined(b *mir.Block, terminators int) {
 	for _, succ := range b.Succs {
 		missing.AddAll(&w.liveIn[succ])
 	}
-	if missing.RemoveAll(&w.liveOut[b.Index]); missing == (isa.UnitSet{}) {
-		return
-	}
+	missing.RemoveAll(&w.liveOut[b.Index])
 	for _, s := range w.sides {
 		block := s.Blocks[b.Index]
 		for step := block.Edge - 1; step >= block.First && int(s.Steps[step].At) >= terminators; step-- {
@@ -71,6 +67,6 @@ func (w *rewriter) defineUndefined(b *mir.Block, terminators int) {
 		}
 	}
 	for u := range missing.All {
-		w.emit(nil, "$noreg = IMPLICIT_DEF", isa.Reg{Base: u, Width: 1})
+		w.emit(nil, "IMPLICIT_DEF", written(isa.Reg{Base: u, Width: 1}))
 	}
 }

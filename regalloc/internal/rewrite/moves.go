@@ -7,33 +7,53 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
-// A move writes one lane. Moves run one after another.
+// A move writes one dword. Moves run one after another.
 type move struct {
 	kind     code.Kind // Copy, Constant or Garbage
-	swap     bool      // a Copy that also goes the other way
-	added    bool      // it is no part of an instruction of the input
-	spills   bool      // to a Spilled value
-	reloads  bool      // from one
+	cause    cause
+	swap     bool // a Copy that also goes the other way
 	to, from code.Home
 	constant int32
 }
 
-// spareSlot is the Home of the stack slot that breaks cycles.
-var spareSlot = code.Home{Kind: code.Stack, Stack: code.None}
+// A cause is why a move is there.
+type cause uint8
 
-func (s *side) copyOf(dst *code.Ref) move {
+const (
+	input cause = iota // it is part of an instruction of the input
+	added
+	split
+	store
+	reload
+)
+
+// spareSlot is the Home of the stack slot that breaks cycles.
+var spareSlot = code.Home{Kind: code.Stack, Slot: code.None}
+
+func (s *side) copyOf(dst *code.Ref, why cause) move {
 	src := &s.Refs[dst.Partner]
-	return move{kind: code.Copy, to: s.HomeOf(dst), from: s.HomeOf(src),
-		spills: s.Values[dst.Value].Role == code.Spilled, reloads: s.Values[src.Value].Role == code.Spilled}
+	if s.Values[dst.Value].Role == code.Spilled {
+		why = store
+	} else if s.Values[src.Value].Role == code.Spilled {
+		why = reload
+	}
+	return move{kind: code.Copy, cause: why, to: s.HomeOf(dst), from: s.HomeOf(src)}
 }
 
 func (s *side) addMove(step *code.Step) {
 	dst := &s.Refs[step.Lo]
 	m := move{kind: step.Kind, to: s.HomeOf(dst), constant: step.Constant}
-	if step.Kind == code.Copy {
-		m = s.copyOf(dst)
+	if step.Added {
+		m.cause = added
 	}
-	if m.added = step.Added; m.to != m.from {
+	switch step.Kind {
+	case code.Copy:
+		m = s.copyOf(dst, m.cause)
+	case code.Broadcast:
+		m.kind = code.Copy
+		m.from = code.Home{Kind: code.Register, Unit: isa.Unit(step.Constant)}
+	}
+	if m.to != m.from {
 		s.moves = append(s.moves, m)
 	}
 }
@@ -42,68 +62,84 @@ func (s *side) addMove(step *code.Step) {
 // that none overwrites what another has yet to read.
 func (s *side) addTransfers() {
 	var waiting []move
-	for ; len(s.transfers) > 0 && s.transfers[0].Slot.Step() == s.step; s.transfers = s.transfers[1:] {
-		if m := s.copyOf(s.transfers[0]); m.to != m.from {
-			m.added = true
-			waiting = append(waiting, m)
-		}
+	for len(s.transfers) > 0 && s.transfers[0].Point.Step() == s.step {
+		waiting = append(waiting, s.copyOf(s.transfers[0], split))
+		s.transfers = s.transfers[1:]
 	}
 	slices.SortStableFunc(waiting, func(a, b move) int { return int(a.to.Unit) - int(b.to.Unit) })
-	for len(waiting) > 0 {
-		ready := slices.IndexFunc(waiting, func(m move) bool {
-			return !slices.ContainsFunc(waiting, func(o move) bool { return o.from == m.to })
-		})
-		if ready >= 0 {
-			s.moves, waiting = append(s.moves, waiting[ready]), slices.Delete(waiting, ready, ready+1)
+	isDone := func(m move) bool { return m.to == m.from }
+	isReady := func(m move) bool {
+		return !slices.ContainsFunc(waiting, func(o move) bool { return o.from == m.to })
+	}
+	for waiting = slices.DeleteFunc(waiting, isDone); len(waiting) > 0; waiting = slices.DeleteFunc(waiting, isDone) {
+		ready := slices.IndexFunc(waiting, isReady)
+		if ready < 0 {
+			s.breakCycle(waiting)
 			continue
 		}
-		// Only cycles are left. Free the first move's target by putting what it
-		// holds elsewhere: in the move's source, or failing that in memory.
-		m, elsewhere := waiting[0], spareSlot
-		if s.Func.Target.HasSwap && m.to.Unit.Bank() == isa.VGPR && m.from.Unit.Bank() == isa.VGPR {
-			m.swap, elsewhere, waiting = true, m.from, waiting[1:]
-			s.moves = append(s.moves, m)
-		} else {
-			s.moves = append(s.moves, move{kind: code.Copy, added: true, to: spareSlot, from: m.to})
+		s.moves = append(s.moves, waiting[ready])
+		waiting = slices.Delete(waiting, ready, ready+1)
+	}
+}
+
+// breakCycle frees the first move's target by putting what it holds elsewhere: in
+// the move's source, by a swap, or failing that in memory.
+func (s *side) breakCycle(waiting []move) {
+	m := waiting[0]
+	elsewhere := spareSlot
+	isVGPR := func(h code.Home) bool { return h.Kind == code.Register && h.Unit.Bank() == isa.VGPR }
+	if s.Func.Target.HasSwap && isVGPR(m.to) && isVGPR(m.from) {
+		m.swap = true
+		elsewhere = m.from
+		s.moves = append(s.moves, m)
+	} else {
+		s.moves = append(s.moves, move{kind: code.Copy, cause: store, to: spareSlot, from: m.to})
+	}
+	for i := range waiting {
+		if waiting[i].from == m.to {
+			waiting[i].from = elsewhere
 		}
-		for i := range waiting {
-			if waiting[i].from == m.to {
-				waiting[i].from = elsewhere
-			}
-		}
-		waiting = slices.DeleteFunc(waiting, func(m move) bool { return m.to == m.from })
+	}
+	if m.swap {
+		waiting[0].from = m.to // it is done
 	}
 }
 
 // runLength returns how many of the first moves one instruction can do.
 func (s *side) runLength(moves []move) int {
 	first := moves[0]
-	for _, home := range [...]code.Home{first.to, first.from} {
-		if home == spareSlot {
-			return 1
-		} else if home.Kind == code.Stack {
-			return s.slotSizes[home.Stack] // a slot is always moved whole
-		}
+	switch {
+	case first.swap || first.to == spareSlot || first.from == spareSlot:
+		return 1
+	case first.to.Kind == code.Stack: // a slot is always moved whole
+		return s.Slots[first.to.Slot]
+	case first.from.Kind == code.Stack:
+		return s.Slots[first.from.Slot]
+	}
+	longest := min(len(moves), isa.MaxWidth)
+	if first.kind == code.Constant {
+		longest = min(longest, 2)
 	}
 	n := 1
-	for ; n < min(len(moves), isa.MaxWidth) && !first.swap; n++ {
-		m, next := moves[n], first
-		next.to, next.constant = first.to.Plus(int16(n)), m.constant
-		if first.kind == code.Copy {
-			next.from = first.from.Plus(int16(n))
-		}
-		if m != next || m.from == first.to || !sameFile(first.to, m.to) || !sameFile(first.from, m.from) {
-			break
-		}
+	for n < longest && continues(first, moves[n], int16(n)) {
+		n++
 	}
-	if first.kind == code.Constant {
-		n = min(n, 2)
-	}
-	aligned := func(h code.Home) bool { return h.Unit.Index()%s.Func.Target.Alignment(h.Unit.Bank(), n) == 0 }
-	for n > 1 && (!isa.IsTupleWidth(n) || !aligned(first.to) || !aligned(first.from)) {
+	isAligned := func(h code.Home) bool { return h.Unit.Index()%s.Func.Target.Alignment(h.Unit.Bank(), n) == 0 }
+	for n > 1 && (!isa.IsTupleWidth(n) || !isAligned(first.to) || !isAligned(first.from)) {
 		n--
 	}
 	return n
+}
+
+// continues reports whether m does for the n'th dword what first does for dword 0.
+func continues(first, m move, n int16) bool {
+	expected := first
+	expected.to = first.to.Plus(n)
+	expected.constant = m.constant
+	if first.kind == code.Copy {
+		expected.from = first.from.Plus(n)
+	}
+	return m == expected && m.from != first.to && sameFile(first.to, m.to) && sameFile(first.from, m.from)
 }
 
 func sameFile(a, b code.Home) bool {

@@ -1,5 +1,5 @@
 // Package rewrite turns an allocation back into MIR: physical operands, the
-// copies and spills that remain, live-in lists and the header.
+// moves that remain, live-in lists and the header.
 package rewrite
 
 import (
@@ -8,34 +8,48 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/internal/isolate"
-	"github.com/mirra-project/mirra/regalloc/trace"
 )
+
+// A Tally counts the moves in allocated code.
+type Tally struct {
+	// These count instructions.
+	Stores, Reloads, Remats, Copies int
+	// These count dwords, weighted by how often they move.
+	Split   float32 // between the parts of a split value
+	Crossed float32 // between VGPRs and AGPRs, other than as a spill
+	Remade  float32 // constants made again
+	Spilled float32 // to and from any spill home
+	Scratch float32 // of those, the vectors whose home is memory
+	Lanes   float32 // and the scalars
+}
 
 // A rewriter builds the allocated function.
 type rewriter struct {
-	f        *mir.Func
-	sides    [2]*side
-	summary  trace.Summary
-	slots    []mir.StackObject
-	nextSlot int
+	Tally
+	f         *mir.Func
+	sides     [2]*side
+	slots     []mir.StackObject
+	nextSlot  int
+	frequency float32 // of the current block
 
 	liveIn, liveOut []isa.UnitSet // of each block
 
-	out      []*mir.Instr // every block's new instructions, end to end
-	instrs   []mir.Instr  // slabs
+	out []*mir.Instr // every block's new instructions, end to end
+	// Copies of instructions are carved from these.
+	instrs   []mir.Instr
 	operands []mir.Operand
 }
 
-// A side is the scalar or the vector allocation, with a cursor in its steps.
+// A side is the scalar or the vector Code, with a cursor in its steps.
 type side struct {
 	*code.Code
 	firstSlot int // the id of its stack slot 0
-	slotSizes []int
-	spare     int // the id of the slot for breaking cycles, or None
+	spareSlot int // the id of the slot for breaking cycles, or None
+
 	step      int32
+	own       *code.Step // of the current instruction, or of its bundle
 	transfers []*code.Ref
 	moves     []move
 	byReg     map[mir.VReg][]code.ID // for debug values
@@ -43,76 +57,69 @@ type side struct {
 
 // Apply returns the allocated function. No register in it is marked renamable,
 // so llc leaves each as it is.
-func Apply(scalar, vector *regalloc.Result) (*mir.Func, trace.Summary) {
-	f := scalar.Code.Func.Clone()
+func Apply(scalar, vector *code.Code) (*mir.Func, Tally) {
+	f := scalar.Func.Clone()
 	w := &rewriter{f: f, nextSlot: f.NextStackID(), out: make([]*mir.Instr, 0, f.NumInstrs()+16)}
-	for i, r := range [...]*regalloc.Result{scalar, vector} {
-		s := &side{Code: r.Code, firstSlot: w.nextSlot, slotSizes: r.StackSlots, spare: code.None, transfers: r.Code.Transfers()}
-		w.sides[i] = s
-		for _, size := range r.StackSlots {
+	for i, c := range [...]*code.Code{scalar, vector} {
+		s := &side{Code: c, firstSlot: w.nextSlot, spareSlot: code.None, transfers: c.Transfers()}
+		for _, size := range c.Slots {
 			w.addSlot(s, size)
 		}
+		w.sides[i] = s
 	}
-	firstOperand := code.FirstOperands(f)
-	w.measureBoundaries()
 	w.setLiveIns()
-	for _, b := range scalar.Code.Graph.Order {
-		w.block(f.Blocks[b], firstOperand[b])
+	for _, b := range scalar.Graph.Order {
+		w.block(f.Blocks[b])
 	}
 	w.finishHeader()
-	if vector.Used[isa.VGPR] > 256 {
-		w.summary.BankSwitches = countBankSwitches(f)
-	}
-	return f, w.summary
+	return f, w.Tally
 }
 
-func (w *rewriter) addSlot(s *side, dwords int) int {
-	w.slots = append(w.slots, mir.StackObject{ID: w.nextSlot, Size: 4 * dwords, Align: 4, Spill: true, Scalar: s.Banks == isa.Scalar})
+func (w *rewriter) addSlot(s *side, dwords int) {
+	slot := mir.StackObject{ID: w.nextSlot, Size: 4 * dwords, Align: 4, Spill: true, Scalar: s.Banks == isa.Scalar}
+	w.slots = append(w.slots, slot)
 	w.nextSlot++
-	return w.nextSlot - 1
 }
 
-func (w *rewriter) block(b *mir.Block, operand int32) {
+func (w *rewriter) block(b *mir.Block) {
 	start, terminators := len(w.out), b.FirstTerminator()
-	var steps [2]*code.Step // of the current instruction, or of its bundle
+	w.frequency = w.sides[0].Blocks[b.Index].Frequency
 	for _, s := range w.sides {
 		s.step = s.Blocks[b.Index].First
 	}
-	for at := 0; ; at++ {
+	operand := 0 // the number, within its bundle, of the instruction's first
+	for at := range len(b.Instrs) + 1 {
 		replaced := false
-		for i, s := range w.sides {
-			if at == len(b.Instrs) || !b.Instrs[at].InBundle {
-				var gone bool
-				steps[i], gone = w.advance(s, b, at)
-				replaced = replaced || gone
+		if at == len(b.Instrs) || !b.Instrs[at].InBundle {
+			operand = 0
+			for _, s := range w.sides {
+				replaced = w.advance(s, b, at) || replaced
 			}
 		}
 		if at == terminators {
 			w.defineUndefined(b, terminators)
 		}
-		if at == len(b.Instrs) {
-			break
+		if at < len(b.Instrs) && !replaced {
+			w.out = append(w.out, w.instr(b, b.Instrs[at], operand))
+			operand += len(b.Instrs[at].Ops)
 		}
-		if !replaced {
-			w.instr(b, b.Instrs[at], operand, steps)
-		}
-		operand += int32(len(b.Instrs[at].Ops))
 	}
 	b.Instrs = slices.Clip(w.out[start:])
 }
 
-// advance emits a side's moves up to an instruction. It returns the
-// instruction's own step, if it has one, or that the moves replace it.
-func (w *rewriter) advance(s *side, b *mir.Block, at int) (own *code.Step, replaced bool) {
+// advance emits a side's moves up to an instruction, and finds the instruction's
+// own step. It reports whether the moves replace the instruction.
+func (w *rewriter) advance(s *side, b *mir.Block, at int) (replaced bool) {
+	s.own = nil
 	for edge := s.Blocks[b.Index].Edge; s.step <= edge && int(s.Steps[s.step].At) == at; s.step++ {
 		step := &s.Steps[s.step]
-		if len(s.transfers) > 0 && s.transfers[0].Slot.Step() == s.step {
+		if len(s.transfers) > 0 && s.transfers[0].Point.Step() == s.step {
 			s.addTransfers()
 		}
 		switch step.Kind {
 		case code.Instr:
-			own = step
-		case code.Copy, code.Constant, code.Garbage:
+			s.own = step
+		case code.Copy, code.Constant, code.Broadcast, code.Garbage:
 			s.addMove(step)
 		}
 		replaced = replaced || !step.Added && step.Kind != code.Instr && step.Kind != code.Edge
@@ -124,80 +131,88 @@ func (w *rewriter) advance(s *side, b *mir.Block, at int) (own *code.Step, repla
 		}
 		w.emitMoves(s, origin)
 	}
-	return own, replaced
+	return replaced
 }
 
-// clone is Instr.Clone from slabs.
+// clone is Instr.Clone, in batches.
 func (w *rewriter) clone(in *mir.Instr) *mir.Instr {
+	const usualOperands = 4
 	batch := min(max(cap(w.out)-len(w.out), 16), 256)
 	if len(w.instrs) == 0 {
 		w.instrs = make([]mir.Instr, batch)
 	}
 	if len(w.operands) < len(in.Ops) {
-		w.operands = make([]mir.Operand, len(in.Ops)+4*batch)
+		w.operands = make([]mir.Operand, len(in.Ops)+usualOperands*batch)
 	}
 	c, n := &w.instrs[0], copy(w.operands, in.Ops)
 	*c = *in
-	c.Ops, w.instrs, w.operands = w.operands[:n:n], w.instrs[1:], w.operands[n:]
+	c.Ops = w.operands[:n:n]
+	w.instrs, w.operands = w.instrs[1:], w.operands[n:]
 	return c
 }
 
-// instr emits an instruction whose operands are numbered from first.
-func (w *rewriter) instr(b *mir.Block, in *mir.Instr, first int32, steps [2]*code.Step) {
-	if in.Op.Is(isa.Debug) {
-		w.out = append(w.out, w.debugValue(b, in))
-		return
+// instr returns an instruction with physical operands. Its own are numbered from first.
+func (w *rewriter) instr(b *mir.Block, original *mir.Instr, first int) *mir.Instr {
+	if original.Op.Is(isa.Debug) {
+		return w.debugValue(b, original)
 	}
-	original := in
-	for i, step := range steps {
-		if step == nil {
+	in := original
+	for _, s := range w.sides {
+		if s.own == nil {
 			continue
 		}
-		s := w.sides[i]
-		for k := step.Lo; k < step.Hi; k++ {
+		if in.Op == isolate.Keep {
+			return w.kill(s, in)
+		}
+		for k := s.own.Lo; k < s.own.Hi; k++ {
 			r := &s.Refs[k]
-			n := int(r.Operand - first)
-			if n < 0 || n >= len(in.Ops) {
-				continue // of another member of the bundle
-			}
-			o := &in.Ops[n]
-			reg := isa.Reg{Base: s.HomeOf(r).Unit, Width: r.Width}
-			flags := o.Flags &^ (mir.Killed | mir.Undef)
-			if !r.Is(code.Def) && r.Unread == 1<<r.Width-1 && !o.Is(mir.Internal) {
-				flags |= mir.Undef
-			}
-			if r.Is(code.Named) {
-				if !o.Is(mir.Killed) || !reg.Base.General() {
-					continue
-				}
-				reg = o.Phys // its kill may be stale now
-			}
-			if in.Op.Is(isa.Terminator) && !in.Op.Is(isa.Return) && n == 1 && r.Partner == code.None && w.endsAt(s, b, r, reg) {
-				flags |= mir.Killed
+			n := int(r.Operand) - first
+			if n < 0 || n >= len(in.Ops) || r.Is(code.Named) && !in.Ops[n].Is(mir.Killed) {
+				continue // it is another member's, or stays as it is
 			}
 			if in == original {
 				in = w.clone(in)
 			}
-			in.SetReg(n, mir.PhysicalOperand(reg, flags))
+			in.SetReg(n, w.operand(s, b, in, n, r))
+			if n == 0 && r.Is(code.Accumulator) && !in.Op.Operands[0].Class.Holds(in.Ops[0].Phys) {
+				in = in.WithOpcode(in.Op.OtherBank())
+			}
 		}
 	}
-	switch in.Op {
-	case isolate.Keep:
-		in = in.WithOpcode(w.f.Target.Opcode("KILL"))
-	case isolate.Unknown:
+	switch {
+	case in.Op == isolate.Unknown:
 		in = in.WithOpcode(w.f.Target.Opcode(in.Op.Name))
+	case in.Op.Name == "COPY":
+		w.Copies++
 	}
-	if in.Op.Name == "COPY" {
-		w.summary.Copies++
-	}
-	w.out = append(w.out, in)
+	return in
 }
 
-// endsAt reports whether r is the last read of its registers. llc folds an exec
-// update into the instruction before it only if it is told so.
+// operand returns the physical form of operand n. The input's kills may be stale now.
+func (w *rewriter) operand(s *side, b *mir.Block, in *mir.Instr, n int, r *code.Ref) mir.Operand {
+	o := &in.Ops[n]
+	reg := isa.Reg{Base: s.HomeOf(r).Unit, Width: r.Width}
+	if r.Is(code.Named) {
+		if !reg.Base.General() {
+			return *o
+		}
+		reg = o.Phys
+	}
+	flags := o.Flags &^ (mir.Killed | mir.Undef)
+	if r.ReadsNothing() && !o.Is(mir.Internal) {
+		flags |= mir.Undef
+	}
+	// llc folds an exec update into the instruction before it only if it is told that the mask dies.
+	if in.Op.Is(isa.Terminator) && !in.Op.Is(isa.Return) && n == 1 && r.Partner == code.None && w.endsAt(s, b, r, reg) {
+		flags |= mir.Killed
+	}
+	return mir.PhysicalOperand(reg, flags)
+}
+
+// endsAt reports whether r is the last read of its registers.
 func (w *rewriter) endsAt(s *side, b *mir.Block, r *code.Ref, reg isa.Reg) bool {
 	for k := range int16(r.Width) {
-		if r.Is(code.Def) || s.Values[r.Value].Covers(r.Lane+k, r.Slot+1) {
+		if r.Is(code.Def) || s.Values[r.Value].Covers(r.Offset+k, r.Point+1) {
 			return false
 		}
 	}
@@ -206,47 +221,21 @@ func (w *rewriter) endsAt(s *side, b *mir.Block, r *code.Ref, reg isa.Reg) bool 
 	})
 }
 
-// debugValue points each operand at its value's register, if it is in one.
-func (w *rewriter) debugValue(b *mir.Block, in *mir.Instr) *mir.Instr {
-	for i := range in.Ops {
-		o := &in.Ops[i]
-		if o.Kind != mir.Virtual {
-			continue
-		}
-		s := w.sides[0]
-		if w.f.Banks(o) != isa.Scalar {
-			s = w.sides[1]
-		}
-		lane, width := w.f.Lanes(o)
-		reg := s.locate(o.VReg(), int16(lane), int16(width), code.Read(min(s.step, s.Blocks[b.Index].Edge))-1)
-		if reg.Base.Index()%w.f.Target.Alignment(reg.Base.Bank(), width) != 0 {
-			reg = isa.Reg{}
-		}
-		in = in.Clone()
-		in.SetReg(i, mir.PhysicalOperand(reg, o.Flags&mir.DebugUse))
+// kill returns the KILL that stands for a hint's marker. It names only registers
+// that hold something, since llc may make it part of a bundle that reads them.
+func (w *rewriter) kill(s *side, marker *mir.Instr) *mir.Instr {
+	r := &s.Refs[s.own.Lo]
+	whole := isa.Reg{Base: s.HomeOf(r).Unit, Width: r.Width}
+	if r.Skips == 0 {
+		return w.f.NewInstr(marker, "KILL", mir.PhysicalOperand(whole, 0))
 	}
-	return in
-}
-
-func (s *side) locate(reg mir.VReg, lane, width int16, at code.Slot) isa.Reg {
-	if s.byReg == nil {
-		s.byReg = map[mir.VReg][]code.ID{}
-		for id := range s.Values {
-			if v := &s.Values[id]; v.Home.Kind == code.Register && !v.Shared {
-				s.byReg[v.Reg] = append(s.byReg[v.Reg], code.ID(id))
-			}
+	var operands []mir.Operand
+	for n := range int(r.Width) {
+		if r.Reads(n) {
+			operands = append(operands, mir.PhysicalOperand(isa.Reg{Base: whole.Base + isa.Unit(n), Width: 1}, 0))
 		}
 	}
-	for _, id := range s.byReg[reg] {
-		v, held := &s.Values[id], int16(0)
-		for held < width && v.Covers(lane-v.RegLane+held, at) {
-			held++
-		}
-		if held == width {
-			return isa.Reg{Base: v.Home.Plus(lane - v.RegLane).Unit, Width: uint8(width)}
-		}
-	}
-	return isa.Reg{}
+	return w.f.NewInstr(marker, "KILL", operands...)
 }
 
 func (w *rewriter) finishHeader() {
@@ -258,11 +247,10 @@ func (w *rewriter) finishHeader() {
 	}
 	listed := f.InfoList("wwmReservedRegs")
 	known := len(listed)
-	for i := range w.sides[1].Values {
-		if v := &w.sides[1].Values[i]; v.Role == code.WholeWave {
-			if name := (isa.Reg{Base: v.Home.Unit, Width: uint8(v.Width)}).MIR(); !slices.Contains(listed, name) {
-				listed = append(listed, name)
-			}
+	for _, v := range w.sides[1].All(code.WholeWave) {
+		name := isa.Reg{Base: v.Home.Unit, Width: uint8(v.Width)}.MIR()
+		if !slices.Contains(listed, name) {
+			listed = append(listed, name)
 		}
 	}
 	if len(listed) > known {

@@ -10,54 +10,51 @@ import (
 
 // A loop is what the walk must know before it has seen the loop's body.
 type loop struct {
-	excess        int32   // by how many lanes pressure exceeds room, at worst
-	read, written []int32 // the header's live lanes that the loop reads; writes
-	decided       bool    // plan.absent holds the header's choice
-	// atLatch holds the lanes that were resident when the last walk came round.
-	atLatch, atLatchBefore []int32
+	excess        int     // by how many dwords pressure exceeds room, at worst
+	read, written []int32 // the header's live dwords that the loop reads; writes
+	decided       bool    // walk.absent holds the header's choice
+	// atLatch holds the dwords that were resident when this walk came round, and
+	// learned those of the walk before.
+	atLatch, learned []int32
 }
 
 func (s *spiller) findLoops() {
 	c := s.c
 	s.loops = map[int]*loop{}
-	end := make([]code.Slot, len(c.Blocks))
-	for b, block := range c.Blocks {
-		for h := c.Graph.Loop[b]; h >= 0; h = c.Graph.Outer[h] {
-			end[h] = max(end[h], block.Last())
-		}
-	}
+	ends := c.LoopEnds()
 	for h, header := range c.Blocks {
 		if c.Graph.Loop[h] != h {
 			continue
 		}
 		l := &loop{}
-		for slot := header.Start(); slot <= end[h]; slot++ {
-			l.excess = max(l.excess, s.pressure[slot]-s.room[slot])
+		for at := header.Start(); at <= ends[h]; at++ {
+			l.excess = max(l.excess, int(s.pressure[at]-s.room[at]))
 		}
 		for _, live := range s.liveIn[h] {
-			read, written := s.touched(s.lanes[live.lane].Lane, header.Start(), end[h])
+			read, written := s.touched(s.dwords[live.dword].Dword, header.Start(), ends[h])
 			if read {
-				l.read = append(l.read, live.lane)
+				l.read = append(l.read, live.dword)
 			}
 			if written {
-				l.written = append(l.written, live.lane)
+				l.written = append(l.written, live.dword)
 			}
 		}
 		s.loops[h] = l
 	}
 }
 
-// touched reports whether a lane is read, and whether it is written, between two slots.
-func (s *spiller) touched(l code.Lane, start, end code.Slot) (read, written bool) {
-	refs := s.c.Values[l.Value].Refs
-	first := sort.Search(len(refs), func(i int) bool { return s.c.Refs[refs[i]].Slot >= start })
+// touched reports whether a dword is read, and whether it is written, between two points.
+func (s *spiller) touched(d code.Dword, start, end code.Point) (read, written bool) {
+	refs := s.c.Values[d.Value].Refs
+	first := sort.Search(len(refs), func(i int) bool { return s.c.Refs[refs[i]].Point >= start })
 	for _, ref := range refs[first:] {
 		r := &s.c.Refs[ref]
-		if r.Slot > end || read && written {
+		if r.Point > end || read && written {
 			break
 		}
-		if k := l.Lane - r.Lane; 0 <= k && k < int16(r.Width) {
-			read, written = read || r.Reads(int(k)), written || r.Is(code.Def)
+		if r.Spans(d.N) {
+			read = read || r.Reads(int(d.N-r.Offset))
+			written = written || r.Is(code.Def)
 		}
 	}
 	return read, written
@@ -65,84 +62,72 @@ func (s *spiller) touched(l code.Lane, start, end code.Slot) (read, written bool
 
 // prepareLoops reloads, in the last open gap of a block, what each loop header
 // among its successors expects.
-func (w *walker) prepareLoops(b int, gap int32) {
-	for _, h := range w.c.Func.Blocks[b].Succs {
+func (w *walker) prepareLoops(gap int32) {
+	for _, h := range w.c.Func.Blocks[w.block].Succs {
 		loop := w.loops[h]
 		if loop == nil {
 			continue
 		}
 		if !loop.decided {
-			loop.decided, w.absent[h] = true, w.chooseAbsent(b, h, loop)
+			loop.decided = true
+			w.absent[h] = w.chooseAbsent(h, loop)
 		} else if loop.excess > 0 {
-			loop.atLatch = slices.Clone(w.resident)
-			slices.Sort(loop.atLatch)
+			loop.atLatch = slices.Sorted(slices.Values(w.resident))
 		}
-		absent, out := w.absent[h], w.liveOut[b]
-		for _, l := range w.liveIn[h] { // all three are in lane order
-			for len(absent) > 0 && absent[0] < l.lane {
-				absent = absent[1:]
-			}
-			for len(out) > 0 && out[0].lane < l.lane {
-				out = out[1:]
-			}
-			if (len(absent) == 0 || absent[0] != l.lane) && l.next != dead && len(out) > 0 && out[0].lane == l.lane {
-				w.require(l.lane, gap, w.c.Blocks[b].Edge)
+		for _, l := range w.liveIn[h] {
+			if l.next != dead && !contains(w.absent[h], l.dword) && w.isLiveOut(l.dword) {
+				w.require(l.dword, gap, w.c.Blocks[w.block].Edge)
 			}
 		}
 	}
 }
 
-func (w *walker) isLiveOut(b int, lane int32) bool {
-	_, found := slices.BinarySearchFunc(w.liveOut[b], lane, func(l liveLane, lane int32) int { return int(l.lane - lane) })
+func (w *walker) isLiveOut(d int32) bool {
+	_, found := slices.BinarySearchFunc(w.liveOut[w.block], d, func(l liveDword, d int32) int { return int(l.dword - d) })
 	return found
 }
 
-// chooseAbsent picks the lanes that a loop starts without. Those that it never
+// chooseAbsent picks the dwords that a loop starts without. Those that it never
 // reads go first, since they cost nothing inside it. If that is not enough it
-// starts with the lanes that it reads soonest.
-func (w *walker) chooseAbsent(pred, h int, loop *loop) (absent []int32) {
-	idle, busy := w.idle[:0], w.busy[:0]
-	room := w.room[w.c.Blocks[h].Start()]
+// starts with the dwords that it reads soonest.
+func (w *walker) chooseAbsent(h int, loop *loop) (absent []int32) {
+	type choice struct {
+		dword int32
+		gain  float32
+	}
+	var idle, busy []choice
+	header := w.c.Blocks[h]
+	room := int(w.room[header.Start()])
 	for _, l := range w.liveIn[h] {
+		c := choice{l.dword, w.gain(l.dword, l.next-header.First)}
 		switch {
-		case w.lanes[l.lane].stays:
+		case w.dwords[l.dword].stays:
 			room--
-		case contains(loop.read, l.lane):
-			busy = append(busy, l)
-		case w.isResident(l.lane) || !w.isLiveOut(pred, l.lane):
-			idle = append(idle, l)
+		case contains(loop.read, l.dword):
+			if loop.learned != nil && !contains(loop.learned, l.dword) {
+				c.gain = furthest // it would only be reloaded at the latch for the header's sake
+			}
+			busy = append(busy, c)
+		case w.isResident(l.dword) || !w.isLiveOut(l.dword):
+			idle = append(idle, c)
 		default:
-			absent = append(absent, l.lane)
+			absent = append(absent, l.dword)
 		}
 	}
-	w.idle, w.busy = idle, busy
-	start := w.c.Blocks[h].First
-	gain := func(l liveLane) float32 {
-		w.state[l.lane].next, l.next = l.next, w.state[l.lane].next
-		g := w.gain(l.lane, start)
-		w.state[l.lane].next = l.next
-		return g
-	}
-	wanted := min(len(idle), max(0, int(loop.excess)-len(absent)))
-	if 0 < wanted && wanted < len(idle) {
-		slices.SortFunc(idle, func(a, b liveLane) int { return cmp.Or(cmp.Compare(gain(b), gain(a)), int(a.lane-b.lane)) })
-	}
-	for _, l := range idle[:wanted] {
-		absent = append(absent, l.lane)
+	if loop.excess == 0 {
+		return absent
 	}
 
-	if len(busy) > int(room) || loop.atLatchBefore != nil {
-		rank := func(l liveLane) float32 {
-			if loop.atLatchBefore != nil && !contains(loop.atLatchBefore, l.lane) {
-				return furthest
-			}
-			return gain(l)
+	slices.SortStableFunc(idle, func(a, b choice) int { return cmp.Compare(b.gain, a.gain) })
+	for _, c := range idle {
+		if len(absent) < loop.excess {
+			absent = append(absent, c.dword)
 		}
-		slices.SortStableFunc(busy, func(a, b liveLane) int { return cmp.Compare(rank(a), rank(b)) })
-		for i, l := range busy {
-			if i >= int(room) || rank(l) == furthest && int(loop.excess) > len(absent) {
-				absent = append(absent, l.lane)
-			}
+	}
+	slices.SortStableFunc(busy, func(a, b choice) int { return cmp.Compare(a.gain, b.gain) })
+	for i, c := range busy {
+		if i >= room || c.gain == furthest && len(absent) < loop.excess {
+			absent = append(absent, c.dword)
 		}
 	}
 	slices.Sort(absent)
@@ -153,8 +138,8 @@ func (w *walker) chooseAbsent(pred, h int, loop *loop) (absent []int32) {
 // reports whether that changes anything.
 func (s *spiller) learned() (changed bool) {
 	for _, l := range s.loops {
-		changed = changed || !slices.Equal(l.atLatch, l.atLatchBefore)
-		l.atLatchBefore = l.atLatch
+		changed = changed || !slices.Equal(l.atLatch, l.learned)
+		l.learned = l.atLatch
 	}
 	return changed
 }

@@ -8,12 +8,14 @@ const (
 	sealed       = 1e15
 )
 
+const unreached = -1
+
 // A network is a flow graph. Edge 2n+1 is the reverse of edge 2n.
 type network struct {
 	edges []edge
 	head  []int // each node's latest edge, or -1
-
-	via, queue []int // for minimumCut to reuse
+	via   []int // the edge by which the latest search reached each node
+	queue []int
 }
 
 type edge struct {
@@ -37,35 +39,42 @@ func (n *network) connect(from, to int, capacity float64, gap int32) {
 // minimumCut returns the cheapest edges that part source from sink, and of
 // equally cheap sets the one nearest the source (Edmonds and Karp, 1972).
 func (n *network) minimumCut() []edge {
-	n.via, n.queue = slices.Grow(n.via[:0], len(n.head)), slices.Grow(n.queue[:0], len(n.head))
-	via, queue := n.via[:len(n.head)], n.queue // via is 1 + the edge that reached each node
-	for {
-		clear(via)
-		via[source], queue = -1, append(queue[:0], source)
-		for i := 0; i < len(queue) && via[sink] == 0; i++ {
-			for e := n.head[queue[i]]; e >= 0; e = n.edges[e].next {
-				if to := n.edges[e].to; via[to] == 0 && n.edges[e].spare > 0 {
-					via[to], queue = e+1, append(queue, to)
-				}
-			}
-		}
-		if via[sink] == 0 {
-			break
-		}
+	for n.findPath() {
 		flow := sealed
-		for at := sink; at != source; at = n.edges[(via[at]-1)^1].to {
-			flow = min(flow, n.edges[via[at]-1].spare)
+		for at := sink; at != source; at = n.edges[n.via[at]^1].to {
+			flow = min(flow, n.edges[n.via[at]].spare)
 		}
-		for at := sink; at != source; at = n.edges[(via[at]-1)^1].to {
-			n.edges[via[at]-1].spare -= flow
-			n.edges[(via[at]-1)^1].spare += flow
+		for at := sink; at != source; at = n.edges[n.via[at]^1].to {
+			n.edges[n.via[at]].spare -= flow
+			n.edges[n.via[at]^1].spare += flow
 		}
 	}
 	var cut []edge
 	for pair := range slices.Chunk(n.edges, 2) {
-		if via[pair[1].to] != 0 && via[pair[0].to] == 0 {
+		if n.via[pair[1].to] != unreached && n.via[pair[0].to] == unreached {
 			cut = append(cut, pair[0])
 		}
 	}
 	return cut
+}
+
+// findPath searches breadth first, along edges with capacity to spare, and
+// reports whether it reached the sink.
+func (n *network) findPath() bool {
+	n.via = n.via[:0]
+	for range n.head {
+		n.via = append(n.via, unreached)
+	}
+	n.via[source] = 0
+	n.queue = append(n.queue[:0], source)
+	for i := 0; i < len(n.queue) && n.via[sink] == unreached; i++ {
+		for e := n.head[n.queue[i]]; e >= 0; e = n.edges[e].next {
+			to := n.edges[e].to
+			if n.via[to] == unreached && n.edges[e].spare > 0 {
+				n.via[to] = e
+				n.queue = append(n.queue, to)
+			}
+		}
+	}
+	return n.via[sink] != unreached
 }

@@ -1,17 +1,15 @@
-// Package spill takes lanes out of their registers until no moment needs more
-// registers than there are. It runs before the scan, which then only has to
+// Package spill takes dwords out of their registers until no point needs more
+// registers than there are. It runs before placement, which then only has to
 // arrange what is left.
 //
 // It follows Belady's rule as Braun and Hack (2009) carry it to a CFG: walk the
-// code keeping a set of resident lanes, reload a lane just before it is read,
-// and make room by dropping the lane whose next read is furthest away. Each
-// lane of a tuple is decided on its own.
+// code keeping a set of resident dwords, reload a dword before it is read, and
+// make room by dropping the one whose next read is furthest away.
 //
-//	distance.go  how far each lane is from its next read
+//	distance.go  how far each dword is from its next read
 //	walk.go      what is resident at each step
 //	loops.go     what is resident when a loop starts
-//	stores.go    where a dropped lane is saved
-//	constants.go which constants to make late even when everything fits
+//	stores.go    where a dropped dword is saved
 package spill
 
 import (
@@ -19,186 +17,184 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/cost"
 )
 
-// A Pool is a set of registers and the values that can live only there.
+// A Pool is a set of registers, the values that compete for them, and how to
+// treat those that lose.
 type Pool struct {
-	Banks isa.BankSet
-	// Registers are those that the values may use.
+	Banks     isa.BankSet
 	Registers isa.UnitSet
-	// Slack is how many of them to leave free, once there must be spills anyway.
+	// Slack is how many registers to leave free, once there must be spills anyway.
+	// Tuples never pack perfectly, and a full file is paid for in moves.
 	Slack int
+	// Lead is how many steps early to reload, so that the wait is hidden.
+	Lead int
+	// Wide drops the dwords of a tuple together, so that one access moves several.
+	Wide bool
+	// Exclusive keeps a dword either in its register or in its spill home, never in
+	// both. That takes more stores, but fewer homes, and so suits homes that are AGPRs.
+	Exclusive bool
 	// ConstantsOnly limits the relief to what rematerialisation can give.
 	ConstantsOnly bool
-	only          map[code.Lane]bool // if set, no other lane may be dropped
 }
 
-// A lane is one 32-bit part of a value in the pool.
-type lane struct {
-	code.Lane
+// A dword is 32 bits of a value in the pool. They are numbered, and an int32 that
+// is called d is such a number.
+type dword struct {
+	code.Dword
 	constant   int32
-	isConstant bool // it is rematerialised, not stored
-	stays      bool // it cannot be dropped: there is no legal place to move it
+	isConstant bool // it is made again, not stored
+	stays      bool // it cannot be dropped
 }
 
 // A spiller holds what does not change from one walk to the next.
 type spiller struct {
+	Pool
 	c        *code.Code
-	lanes    []lane
-	first    []int32 // of each value, in lanes; None if it is not in the pool
-	room     []int32 // in each slot, for the pool's lanes
-	pressure []int32 // of the pool's lanes, in each slot
+	dwords   []dword
+	first    []int32       // of each value, in dwords; code.None if it is not in the pool
+	room     code.Pressure // at each point, for the pool's dwords
+	pressure code.Pressure // of the pool's dwords
 	distances
-	loops map[int]*loop
+	loops     map[int]*loop // by header
+	remakeFor float32       // the price of making a constant again, where a reload costs 1
 }
 
 // Relieve brings the pool's pressure down to its size, as far as it can.
 func Relieve(c *code.Code, pool Pool) error {
-	s := &spiller{c: c}
-	if !s.measure(pool) {
+	prices := cost.PricesOf(c.Func.Target)
+	s := &spiller{Pool: pool, c: c, remakeFor: float32(prices.Issue / prices.Spill())}
+	if !s.measure() {
 		return nil
 	}
-	s.numberLanes(pool)
-	s.leaveSlack(int32(pool.Slack))
+	s.numberDwords()
+	s.leaveSlack()
 	s.measureDistances()
 	s.findLoops()
-	return c.Insert(s.bestPlan().insertions(s))
+	return c.Insert(s.moves(s.bestWalk()))
 }
 
-func movable(c *code.Code, id code.ID, banks isa.BankSet) bool {
-	return id != code.Fixed && c.Values[id].Role == code.Ordinary && c.Needs(id, 0, banks)
+func (s *spiller) isInPool(d code.Dword) bool {
+	return d.Value != code.Fixed && s.c.Values[d.Value].Role == code.Ordinary && s.c.Needs(d, s.Banks)
 }
 
 // measure fills pressure and room, and reports whether one ever exceeds the other.
-func (s *spiller) measure(pool Pool) bool {
-	c := s.c
-	size := func(keeps *isa.UnitSet) (n int32) {
-		for u := range pool.Registers.All {
-			if keeps.Has(u) {
-				n++
-			}
-		}
-		return n
+func (s *spiller) measure() bool {
+	s.pressure = s.c.PressureOf(s.isInPool)
+	s.room = s.c.PressureOf(func(d code.Dword) bool { return d.Value == code.Fixed && s.Registers.Has(isa.Unit(d.N)) })
+	size := s.Registers.Len()
+	for at, fixed := range s.room {
+		s.room[at] = int32(size) - fixed
 	}
-	s.pressure = c.Pressure(func(id code.ID, _ int16) bool { return movable(c, id, pool.Banks) })
-	s.room = c.Pressure(func(id code.ID, lane int16) bool { return id == code.Fixed && pool.Registers.Has(isa.Unit(lane)) })
-	total := size(&pool.Registers)
-	for slot, fixed := range s.room {
-		s.room[slot] = total - fixed
+	for _, call := range s.c.Calls {
+		lost := s.Registers
+		lost.RemoveAll(call.Keeps)
+		at := code.Write(call.Step)
+		s.room[at] = min(s.room[at], int32(size-lost.Len()))
 	}
-	kept := map[*isa.UnitSet]int32{}
-	for _, call := range c.Calls {
-		if _, ok := kept[call.Keeps]; !ok {
-			kept[call.Keeps] = size(call.Keeps)
-		}
-		s.room[code.Write(call.Step)] = min(s.room[code.Write(call.Step)], kept[call.Keeps])
-	}
-	for slot, room := range s.room {
-		if s.pressure[slot] > room {
+	for at, room := range s.room {
+		if s.pressure[at] > room {
 			return true
 		}
 	}
 	return false
 }
 
-// leaveSlack gives up some registers if there are tuples. They never pack
-// perfectly, and the scan would pay for a full file with many moves.
-func (s *spiller) leaveSlack(slack int32) {
+func (s *spiller) leaveSlack() {
 	const least = 8 // registers that remain
-	if slack = min(slack, slices.Max(s.room)-least); slack > 0 && slices.ContainsFunc(s.lanes, func(l lane) bool { return l.Lane.Lane > 0 }) {
-		for slot := range s.room {
-			s.room[slot] -= slack
-		}
+	slack := min(s.Slack, s.room.Peak()-least)
+	hasTuples := slices.ContainsFunc(s.dwords, func(d dword) bool { return d.N > 0 })
+	if slack > 0 && hasTuples {
+		s.room.Add(code.Segment{End: code.Point(len(s.room))}, int32(-slack))
 	}
 }
 
-func (s *spiller) numberLanes(pool Pool) {
+func (s *spiller) numberDwords() {
 	constants := s.c.FindConstants()
 	s.first = slices.Repeat([]int32{code.None}, len(s.c.Values))
-	s.lanes = make([]lane, 0, 2*len(s.c.Values))
-	for i := range s.c.Values {
-		id, v := code.ID(i), &s.c.Values[i]
-		if !movable(s.c, id, pool.Banks) {
+	s.dwords = make([]dword, 0, 2*len(s.c.Values))
+	for id, v := range s.c.All(code.Ordinary) {
+		if !s.isInPool(code.Dword{Value: id}) {
 			continue
 		}
-		s.first[id] = int32(len(s.lanes))
+		s.first[id] = int32(len(s.dwords))
 		for n := range v.Width {
-			l := lane{Lane: code.Lane{Value: id, Lane: n}}
-			l.constant, l.isConstant = constants.Of(l.Lane, v.Rule.Banks)
-			l.stays = pool.ConstantsOnly && !l.isConstant || pool.only != nil && !pool.only[l.Lane]
-			s.lanes = append(s.lanes, l)
+			d := dword{Dword: code.Dword{Value: id, N: n}}
+			d.constant, d.isConstant = constants.Of(d.Dword, v.Bank().Set())
+			d.stays = v.Rule.Rigid || s.ConstantsOnly && !d.isConstant
+			s.dwords = append(s.dwords, d)
 		}
 	}
 }
 
-// A plan is the outcome of one walk.
-type plan struct {
+// A walk is the decisions of one pass over the code.
+type walk struct {
 	reloads, drops, stores []event
-	absent                 [][]int32 // for each block, the live lanes that are not resident as it starts
-	stuck                  []int32   // lanes that the plan would have to move where it cannot
+	absent                 [][]int32 // for each block, the live dwords that are not resident as it starts
+	stuck                  []int32   // dwords that it would have to move where no gap is open
 }
 
-// An event is something done to a lane just before a step.
-type event struct{ lane, step int32 }
+// An event is something done to a dword just before a step.
+type event struct{ dword, step int32 }
 
-// bestPlan walks the code a few times, each loop learning from the last walk,
-// and returns the cheapest plan.
-func (s *spiller) bestPlan() *plan {
+// bestWalk walks the code a few times, each loop learning from the last walk,
+// and returns the cheapest.
+func (s *spiller) bestWalk() *walk {
 	const walks = 3
-	var best *plan
-	for n := 0; n < walks; {
-		p := s.walk()
-		s.placeStores(p)
-		if len(p.stuck) > 0 {
-			for _, l := range p.stuck {
-				s.lanes[l].stays = true
-			}
-			best = nil
+	var best *walk
+	for done := 0; done < walks; {
+		w := s.walk()
+		s.placeStores(w)
+		for _, d := range w.stuck {
+			s.dwords[d].stays = true
+		}
+		if len(w.stuck) > 0 {
 			continue
 		}
-		if best == nil || s.cost(p) < s.cost(best) {
-			best = p
+		if best == nil || s.cost(w) < s.cost(best) {
+			best = w
 		}
-		if n++; !s.learned() {
+		if !s.learned() {
 			break
 		}
+		done++
 	}
 	return best
 }
 
-// constantCost is the price of rematerialising a lane, where reloading costs 1.
-const constantCost = 1.0 / 32
-
-func (s *spiller) cost(p *plan) (total float32) {
-	for _, e := range slices.Concat(p.reloads, p.stores) {
-		frequency := s.c.Blocks[s.c.Steps[e.step].Block].Frequency
-		if s.lanes[e.lane].isConstant {
-			frequency *= constantCost
+func (s *spiller) cost(w *walk) (total float32) {
+	for _, e := range slices.Concat(w.reloads, w.stores) {
+		frequency := s.c.FrequencyAt(code.Read(e.step))
+		if s.dwords[e.dword].isConstant {
+			frequency *= s.remakeFor
 		}
 		total += frequency
 	}
 	return total
 }
 
-// insertions turns a plan into copies to and from a new Spilled value for each lane.
-func (p *plan) insertions(s *spiller) []code.Insertion {
-	homes := make([]code.Lane, len(s.lanes))
-	home := func(l int32) code.Lane {
-		if homes[l].Value == code.Fixed {
-			homes[l] = s.c.NewSpilled(s.lanes[l].Lane)
+// moves turns a walk into copies to and from a new Spilled value for each dword.
+func (s *spiller) moves(w *walk) []code.Move {
+	homes := make([]code.Dword, len(s.dwords))
+	home := func(d int32) code.Dword {
+		if homes[d].Value == 0 {
+			homes[d].Value = s.c.NewValue(s.dwords[d].Dword, 1, code.Spilled, s.c.Banks)
 		}
-		return homes[l]
+		return homes[d]
 	}
-	list := make([]code.Insertion, 0, len(p.stores)+len(p.reloads))
-	for _, e := range p.stores {
-		list = append(list, code.Insertion{Before: e.step, To: home(e.lane), From: s.lanes[e.lane].Lane})
+	moves := make([]code.Move, 0, len(w.stores)+len(w.reloads))
+	for _, e := range w.stores {
+		moves = append(moves, code.Move{Kind: code.Copy, Before: e.step, To: home(e.dword), From: s.dwords[e.dword].Dword})
 	}
-	for _, e := range p.reloads {
-		if l := &s.lanes[e.lane]; l.isConstant {
-			list = append(list, code.Insertion{Before: e.step, To: l.Lane, IsConstant: true, Constant: l.constant})
-		} else {
-			list = append(list, code.Insertion{Before: e.step, To: l.Lane, From: home(e.lane)})
+	for _, e := range w.reloads {
+		d := &s.dwords[e.dword]
+		move := code.Move{Kind: code.Constant, Before: e.step, To: d.Dword, Constant: d.constant}
+		if !d.isConstant {
+			move.Kind = code.Copy
+			move.From = home(e.dword)
 		}
+		moves = append(moves, move)
 	}
-	return list
+	return moves
 }

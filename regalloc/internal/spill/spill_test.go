@@ -2,7 +2,6 @@ package spill_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,7 +19,7 @@ func relieve(t *testing.T, body string) (added []string) {
 	pool := spill.Pool{Banks: isa.Vector}
 	pool.Registers.AddReg(isa.Reg{Base: isa.VGPR.Unit(0), Width: 2})
 	require.NoError(t, spill.Relieve(c, pool))
-	assert.EqualValues(t, 2, slices.Max(c.BankPressure(isa.VGPR)))
+	assert.Equal(t, 2, c.Pressure(isa.VGPR.Set()).Peak())
 	for _, step := range c.Steps {
 		if !step.Added || step.Kind == code.Deleted {
 			continue
@@ -32,12 +31,12 @@ func relieve(t *testing.T, body string) (added []string) {
 		} else if v.Role == code.Spilled {
 			verb = "store"
 		}
-		added = append(added, fmt.Sprintf("%s %s.%d in bb.%d", verb, c.Func.RegName(v.Reg), v.RegLane+r.Lane, step.Block))
+		added = append(added, fmt.Sprintf("%s %s.%d in bb.%d", verb, c.Func.RegName(v.Reg), v.RegOffset+r.Offset, step.Block))
 	}
 	return added
 }
 
-func TestTheLaneReadLastIsDropped(t *testing.T) {
+func TestTheDwordReadLastIsDropped(t *testing.T) {
 	assert.Equal(t, []string{"store %0.1 in bb.0", "reload %0.1 in bb.0"}, relieve(t, `
 		S_NOP 0, implicit-def %0:vreg_64_align2
 		S_NOP 0, implicit-def %1:vgpr_32

@@ -1,127 +1,165 @@
 package spill
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
-// Every path from a write of a lane to where it is dropped needs a store, and
+// Every path from a write of a dword to where it is dropped needs a store, and
 // any open gap on the way will do. The cheapest set of gaps is a minimum cut:
 // one store after a write outside a loop, or one after a loop that keeps writing.
 
-// A storeGraph has a node for the start and the end of each block that the
-// lane passes in its register.
+// A storeGraph has a node for the start and the end of each block that a dword
+// passes in its register.
 type storeGraph struct {
 	*spiller
-	plan          *plan
-	lane          int32
-	drops, writes []int32 // steps, in order
 	network
-	nodes []int // of each block's start and end, or 0
-	used  []int // the indexes in nodes that are not 0
+	walk          *walk
+	dword         int32
+	drops, writes []int32     // steps, in order
+	nodes         map[int]int // of a block's start, at 2*block, and of its end
 }
 
-func (s *spiller) placeStores(p *plan) {
-	drops := make([][]int32, len(s.lanes))
-	dropped := make([]bool, len(s.lanes))
-	for _, e := range p.drops {
-		drops[e.lane] = append(drops[e.lane], e.step)
-	}
-	for _, e := range p.reloads {
-		dropped[e.lane] = true
-	}
-	g := &storeGraph{spiller: s, plan: p, nodes: make([]int, 2*len(s.c.Blocks))}
-	for l := range s.lanes {
-		if dropped[l] && !s.lanes[l].isConstant {
-			g.lane, g.drops = int32(l), drops[l]
-			g.cut()
+func (s *spiller) placeStores(w *walk) {
+	drops, reloads := s.byDword(w.drops), s.byDword(w.reloads)
+	g := &storeGraph{spiller: s, walk: w, nodes: map[int]int{}}
+	for d := range int32(len(s.dwords)) {
+		if len(reloads[d]) > 0 && !s.dwords[d].isConstant {
+			g.dword, g.drops = d, drops[d]
+			g.cut(reloads[d])
 		}
 	}
-}
-
-func (g *storeGraph) cut() {
-	l := g.lanes[g.lane].Lane
-	g.writes = g.writes[:0]
-	for _, ref := range g.c.Values[l.Value].Refs {
-		if r := &g.c.Refs[ref]; r.Is(code.Def) && r.Lane <= l.Lane && l.Lane < r.Lane+int16(r.Width) {
-			g.writes = append(g.writes, r.Slot.Step())
-		}
-	}
-	if len(g.writes) == 1 { // nothing is cheaper than one store outside all loops
-		if next := &g.c.Steps[g.writes[0]+1]; next.Open && g.c.Blocks[next.Block].Frequency == 1 {
-			g.plan.stores = append(g.plan.stores, event{g.lane, g.writes[0] + 1})
-			return
-		}
-	}
-	for _, i := range g.used {
-		g.nodes[i] = 0
-	}
-	g.used = g.used[:0]
-	g.reset()
-	for _, step := range slices.Compact(g.writes) {
-		g.follow(source, step+1)
-	}
-	for _, e := range g.minimumCut() {
-		if e.gap == code.None {
-			g.plan.stuck = append(g.plan.stuck, g.lane)
-			return
-		}
-		g.plan.stores = append(g.plan.stores, event{g.lane, e.gap})
-	}
-}
-
-// follow adds the edge that runs from the gap before a step to the lane's next
-// drop or to the end of the block, and all that comes after it.
-func (g *storeGraph) follow(from int, step int32) {
-	c, l := g.c, g.lanes[g.lane].Lane
-	b := int(c.Steps[step].Block)
-	block, v := c.Blocks[b], &c.Values[l.Value]
-	drop, write := firstFrom(g.drops, step), firstFrom(g.writes, step)
-	to, last, isNew := sink, drop, false
-	if drop > block.Edge || drop > write {
-		if write <= block.Edge || !v.Covers(l.Lane, block.Last()) {
-			return // this value is not needed in memory
-		}
-		to, isNew = g.node(2*b + 1)
-		last = block.Edge
-	}
-	for step <= last && !c.Steps[step].Open {
-		step++
-	}
-	if step > last {
-		g.connect(from, to, sealed, code.None)
-	} else {
-		g.connect(from, to, float64(block.Frequency), step)
-	}
-	if !isNew {
-		return
-	}
-	for _, s := range c.Func.Blocks[b].Succs {
-		if contains(g.plan.absent[s], g.lane) {
-			g.connect(to, sink, sealed, code.None)
-		} else if v.Covers(l.Lane, c.Blocks[s].Start()) {
-			start, isNew := g.node(2 * s)
-			if g.connect(to, start, sealed, code.None); isNew {
-				g.follow(start, c.Blocks[s].First)
+	// Dwords that leave together are stored together, once the last is written.
+	for range widestAccess - 1 {
+		for i := 1; i < len(w.stores) && s.Wide; i++ {
+			a, b := &w.stores[i-1], &w.stores[i]
+			_, hi := s.accessOf(a.dword)
+			isOnly := (i == 1 || w.stores[i-2].dword != a.dword) && (i+1 == len(w.stores) || w.stores[i+1].dword != b.dword)
+			isBeside := b.dword == a.dword+1 && b.dword < hi && s.c.Steps[a.step].Block == s.c.Steps[b.step].Block
+			if isOnly && isBeside && s.mayStoreAt(*a, b.step, drops) && s.mayStoreAt(*b, a.step, drops) {
+				a.step = max(a.step, b.step)
+				b.step = a.step
 			}
 		}
 	}
 }
 
-func (g *storeGraph) node(i int) (n int, isNew bool) {
-	if isNew = g.nodes[i] == 0; isNew {
-		g.nodes[i], g.used = g.addNode(), append(g.used, i)
+// mayStoreAt reports whether a store could be put off until a gap in its block.
+func (s *spiller) mayStoreAt(store event, gap int32, drops [][]int32) bool {
+	return gap <= firstFrom(drops[store.dword], store.step)
+}
+
+// byDword lists the steps of each dword's events.
+func (s *spiller) byDword(events []event) [][]int32 {
+	steps := make([][]int32, len(s.dwords))
+	for _, e := range events {
+		steps[e.dword] = append(steps[e.dword], e.step)
 	}
-	return g.nodes[i], isNew
+	return steps
+}
+
+func (g *storeGraph) cut(reloads []int32) {
+	d := g.dwords[g.dword].Dword
+	g.writes = g.writes[:0]
+	for _, ref := range g.c.Values[d.Value].Refs {
+		r := &g.c.Refs[ref]
+		if r.Is(code.Def) && r.Spans(d.N) {
+			g.writes = append(g.writes, r.Point.Step())
+		}
+	}
+	g.writes = slices.Compact(g.writes)
+	if len(g.writes) == 1 && !g.Exclusive { // nothing is cheaper than one store outside all loops
+		gap := g.writes[0] + 1
+		if g.c.Steps[gap].Open && g.c.FrequencyAt(code.Read(gap)) == 1 {
+			g.walk.stores = append(g.walk.stores, event{g.dword, gap})
+			return
+		}
+	}
+
+	clear(g.nodes)
+	g.reset()
+	for _, step := range g.writes {
+		g.follow(source, step+1)
+	}
+	for _, step := range reloads {
+		isDroppedAtOnce := firstFrom(g.drops, step) == step
+		if g.Exclusive && !isDroppedAtOnce && g.c.Steps[step].Kind != code.Edge && g.c.Steps[step+1].Open {
+			g.follow(source, step+1)
+		}
+	}
+	for _, e := range g.minimumCut() {
+		if e.gap == code.None {
+			g.walk.stuck = append(g.walk.stuck, g.dword)
+			return
+		}
+		g.walk.stores = append(g.walk.stores, event{g.dword, e.gap})
+	}
+}
+
+// follow adds the edge that runs from the gap before a step to the dword's next
+// drop or to the end of the block, and all that comes after it.
+func (g *storeGraph) follow(from int, step int32) {
+	c, d := g.c, g.dwords[g.dword].Dword
+	b := int(c.Steps[step].Block)
+	block, v := c.Blocks[b], &c.Values[d.Value]
+	drop, write := firstFrom(g.drops, step), firstFrom(g.writes, step)
+	if drop <= block.Edge && drop <= write {
+		g.connectThrough(from, sink, step, drop)
+		return
+	}
+	if write <= block.Edge || !v.Covers(d.N, block.Last()) {
+		return // this value is not needed in memory
+	}
+	end, isNew := g.node(2*b + 1)
+	g.connectThrough(from, end, step, block.Edge)
+	if !isNew {
+		return
+	}
+	for _, succ := range c.Func.Blocks[b].Succs {
+		if contains(g.walk.absent[succ], g.dword) {
+			g.connect(end, sink, sealed, code.None)
+		} else if v.Covers(d.N, c.Blocks[succ].Start()) {
+			start, isNew := g.node(2 * succ)
+			g.connect(end, start, sealed, code.None)
+			if isNew {
+				g.follow(start, c.Blocks[succ].First)
+			}
+		}
+	}
+}
+
+// connectThrough adds an edge that a store can cut at an open gap from first to
+// last: the earliest or, if the home should be taken briefly, the latest.
+func (g *storeGraph) connectThrough(from, to int, first, last int32) {
+	gap, direction := first, int32(1)
+	if g.Exclusive {
+		gap, direction = last, -1
+	}
+	for ; first <= gap && gap <= last; gap += direction {
+		if g.c.Steps[gap].Open {
+			g.connect(from, to, float64(g.c.FrequencyAt(code.Read(gap))), gap)
+			return
+		}
+	}
+	g.connect(from, to, sealed, code.None)
+}
+
+func (g *storeGraph) node(key int) (n int, isNew bool) {
+	n, known := g.nodes[key]
+	if !known {
+		n = g.addNode()
+		g.nodes[key] = n
+	}
+	return n, !known
 }
 
 // firstFrom returns the first of some ascending steps that is not before step.
 func firstFrom(steps []int32, step int32) int32 {
-	if i, _ := slices.BinarySearchFunc(steps, step, cmp.Compare); i < len(steps) {
-		return steps[i]
+	i, _ := slices.BinarySearch(steps, step)
+	if i == len(steps) {
+		return math.MaxInt32
 	}
-	return math.MaxInt32
+	return steps[i]
 }

@@ -6,60 +6,68 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
-// A walker decides, step by step, which lanes are in registers.
+// widestAccess is how many dwords one scratch instruction can move.
+const widestAccess = 4
+
+// A walker decides, step by step, which dwords are in registers.
 type walker struct {
 	*spiller
-	plan
-	state      []laneState
-	resident   []int32
-	absentOut  [][]int32  // for each finished block, the live lanes that it ends without
-	frequency  float32    // of the current block
-	idle, busy []liveLane // for chooseAbsent to reuse
+	walk
+	state     []dwordState
+	resident  []int32
+	absentOut [][]int32 // for each finished block, the live dwords that it ends without
+	block     int
+	frequency float32 // of the block
+	ahead     int32   // the first step whose reads have not been reloaded early
 }
 
-type laneState struct {
+type dwordState struct {
 	place     int32   // 1 + its index in resident, or 0
 	next      int32   // the step that next reads it
 	lockedTo  int32   // it cannot be dropped before this step is done
+	absentIn  int32   // 1 + the block in which it is now live, but not resident
+	writtenIn int32   // the first step of the sealed run that writes it
 	storeCost float32 // how often a store would run; 0 once one has been paid for
-	mark      int32
 }
 
-func (s *spiller) walk() *plan {
-	n := len(s.c.Blocks)
-	w := &walker{spiller: s, state: make([]laneState, len(s.lanes)), absentOut: make([][]int32, n)}
-	w.absent = make([][]int32, n)
+func (s *spiller) walk() *walk {
+	w := &walker{spiller: s, state: make([]dwordState, len(s.dwords)), absentOut: make([][]int32, len(s.c.Blocks))}
+	w.absent = make([][]int32, len(s.c.Blocks))
 	for _, l := range s.loops {
 		l.decided = false
 	}
 	for _, b := range s.c.Graph.Order {
-		w.block(b)
+		w.walkBlock(b)
 	}
-	return &w.plan
+	return &w.walk
 }
 
-func (w *walker) block(b int) {
+func (w *walker) walkBlock(b int) {
 	block := w.c.Blocks[b]
+	w.block = b
 	w.frequency = block.Frequency
-	w.enter(b)
-	for step := block.First; step <= block.Edge; {
-		// Nothing can be inserted among steps with sealed gaps, so all that they
+	w.ahead = block.First
+	w.enter()
+	for first := block.First; first <= block.Edge; {
+		// Nothing can be inserted in a run of steps with sealed gaps, so all that they
 		// read must be resident before the first.
-		last := step
+		last := first
 		for last < block.Edge && !w.c.Steps[last+1].Open {
 			last++
 		}
-		w.prepare(step, last)
+		w.prepare(first, last)
+		w.reloadEarly(first, block.Edge)
 		if last == block.Edge {
-			w.prepareLoops(b, step)
+			w.prepareLoops(first)
 		}
-		for ; step <= last; step++ {
+		for step := first; step <= last; step++ {
 			w.step(step, last)
 		}
+		first = last + 1
 	}
 	for _, l := range w.liveOut[b] {
-		if !w.isResident(l.lane) {
-			w.absentOut[b] = append(w.absentOut[b], l.lane)
+		if !w.isResident(l.dword) {
+			w.absentOut[b] = append(w.absentOut[b], l.dword)
 		}
 	}
 	for len(w.resident) > 0 {
@@ -67,33 +75,36 @@ func (w *walker) block(b int) {
 	}
 }
 
-// enter makes resident the lanes that every predecessor leaves in registers. So
+// enter makes resident the dwords that every predecessor leaves in registers. So
 // no edge needs code, which for vectors could not be placed.
-func (w *walker) enter(b int) {
-	stamp := int32(b + 1)
+func (w *walker) enter() {
+	b := w.block
+	setAbsent := func(dwords []int32) {
+		for _, d := range dwords {
+			w.state[d].absentIn = int32(b + 1)
+		}
+	}
 	if loop := w.loops[b]; loop != nil {
 		loop.decided = true
-		for _, l := range w.absent[b] {
-			w.state[l].mark = stamp
+		setAbsent(w.absent[b])
+		for _, d := range loop.written {
+			w.state[d].storeCost = w.frequency
 		}
-		w.absent[b] = w.absent[b][:0]
 	} else {
 		for _, p := range w.c.Func.Blocks[b].Preds {
-			for _, l := range w.absentOut[p] {
-				w.state[l].mark = stamp
+			setAbsent(w.absentOut[p])
+			for _, d := range w.absentOut[p] {
+				w.state[d].next = dead // unless it is live here too
 			}
 		}
 	}
+	w.absent[b] = nil
 	for _, l := range w.liveIn[b] {
-		if w.state[l.lane].next = l.next; w.state[l.lane].mark == stamp {
-			w.absent[b] = append(w.absent[b], l.lane)
+		w.state[l.dword].next = l.next
+		if w.isAbsent(l.dword) {
+			w.absent[b] = append(w.absent[b], l.dword)
 		} else if l.next != dead {
-			w.add(l.lane)
-		}
-	}
-	if loop := w.loops[b]; loop != nil {
-		for _, l := range loop.written {
-			w.state[l].storeCost = w.frequency
+			w.add(l.dword)
 		}
 	}
 }
@@ -101,26 +112,47 @@ func (w *walker) enter(b int) {
 // prepare reloads what the steps from first to last read.
 func (w *walker) prepare(first, last int32) {
 	for step := first; step <= last; step++ {
-		w.eachLane(step, false, func(l, _ int32) { w.require(l, first, step) })
-		if step < last {
-			w.eachLane(step, true, func(l, _ int32) { w.state[l].mark = -first })
+		for _, l := range w.reads(step) {
+			w.require(l.dword, first, step)
+		}
+		for _, l := range w.writes(step) {
+			w.state[l.dword].writtenIn = first
 		}
 	}
 }
 
-// require makes a lane resident from the gap before one step until another is
+// require makes a dword resident from the gap before one step until another is
 // done, unless a step between them writes it.
-func (w *walker) require(l, gap, until int32) {
-	state := &w.state[l]
+func (w *walker) require(d, gap, until int32) {
+	state := &w.state[d]
 	state.lockedTo = max(state.lockedTo, until)
-	switch {
-	case w.isResident(l) || state.mark == -gap:
-	case w.c.Steps[gap].Open:
-		w.add(l)
-		w.reloads = append(w.reloads, event{l, gap})
-	default:
-		w.add(l)
-		w.stuck = append(w.stuck, l)
+	if w.isResident(d) || state.writtenIn == gap {
+		return
+	}
+	w.add(d)
+	if w.c.Steps[gap].Open {
+		w.reloads = append(w.reloads, event{d, gap})
+	} else {
+		w.stuck = append(w.stuck, d)
+	}
+}
+
+// reloadEarly keeps the reloads at least Lead steps ahead of their readers. It
+// does a batch at a time, so that the loads form a clause and one wait serves all.
+func (w *walker) reloadEarly(gap, edge int32) {
+	const share = 4 // a batch takes at most this fraction of the registers
+	lead := int32(w.Lead)
+	if lead == 0 || w.ahead > gap+lead || !w.c.Steps[gap].Open {
+		return
+	}
+	most := len(w.reloads) + int(w.room[code.Read(gap)])/share
+	for w.ahead = max(w.ahead, gap); w.ahead < min(gap+2*lead, edge) && len(w.reloads) < most; w.ahead++ {
+		for _, l := range w.reads(w.ahead) {
+			d := l.dword
+			if w.isAbsent(d) && w.state[d].next == w.ahead && !w.dwords[d].isConstant {
+				w.require(d, gap, gap)
+			}
+		}
 	}
 }
 
@@ -136,75 +168,108 @@ func (w *walker) step(step, last int32) {
 	if w.c.Steps[step].Kind == code.Edge {
 		return
 	}
-	w.eachLane(step, false, func(l, index int32) {
-		if w.state[l].next = w.after[index]; w.after[index] == dead {
-			w.remove(l)
+	for _, l := range w.reads(step) {
+		w.state[l.dword].next = l.next
+		if l.next == dead {
+			w.remove(l.dword)
 		}
-	})
-	w.eachLane(step, true, func(l, index int32) {
-		w.add(l)
-		w.state[l].next, w.state[l].storeCost, w.state[l].lockedTo = w.after[index], w.frequency, max(last, step+1)
-	})
+	}
+	for _, l := range w.writes(step) {
+		w.add(l.dword)
+		state := &w.state[l.dword]
+		state.next = l.next
+		state.storeCost = w.frequency
+		state.lockedTo = max(last, step+1)
+	}
 	w.shrink(w.room[code.Write(step)], step, step+1)
-	w.eachLane(step, true, func(l, index int32) {
-		if w.state[l].lockedTo = last; w.after[index] == dead {
-			w.remove(l)
+	for _, l := range w.writes(step) {
+		w.state[l.dword].lockedTo = last
+		if l.next == dead {
+			w.remove(l.dword)
 		}
-	})
+	}
 }
 
-// shrink drops lanes, before a step, until no more than room are resident.
-// If too many are locked, the scan must deal with the rest.
+// shrink drops dwords, before a step, until no more than room are resident.
+// If too many are locked, placement must deal with the rest.
 func (w *walker) shrink(room, step, now int32) {
+	mayDrop := func(d int32) bool { return w.state[d].lockedTo < now && !w.dwords[d].stays }
 	for int32(len(w.resident)) > room {
 		victim, best := int32(code.None), float32(-1)
-		for _, l := range w.resident {
-			if w.state[l].lockedTo < now && !w.lanes[l].stays {
-				if gain := w.gain(l, step); gain > best || gain == best && l < victim {
-					victim, best = l, gain
-				}
+		for _, d := range w.resident {
+			if !mayDrop(d) {
+				continue
+			}
+			gain := w.gain(d, w.state[d].next-step)
+			if gain > best || gain == best && d < victim {
+				victim, best = d, gain
 			}
 		}
 		if victim == code.None {
 			return
 		}
-		w.drop(victim, step)
+		lo, hi := w.accessOf(victim)
+		for d := lo; d < hi; d++ {
+			if w.isResident(d) && mayDrop(d) && w.state[d].next == w.state[victim].next {
+				w.drop(d, step)
+			}
+		}
 	}
 }
 
-// gain is how long dropping a lane frees its register, for each memory access
+// accessOf returns the dwords, from lo up to hi, that one access could move with d.
+func (s *spiller) accessOf(d int32) (lo, hi int32) {
+	if !s.Wide || s.dwords[d].isConstant {
+		return d, d + 1
+	}
+	id := s.dwords[d].Value
+	lo = d - int32(s.dwords[d].N%widestAccess)
+	return lo, min(lo+widestAccess, s.first[id]+int32(s.c.Values[id].Width))
+}
+
+// gain is how long dropping a dword frees its register, for each memory access
 // that it costs.
-func (w *walker) gain(l, step int32) float32 {
-	cost := 1 + min(1, w.state[l].storeCost/w.frequency)
-	if w.lanes[l].isConstant {
-		cost = constantCost
+func (w *walker) gain(d, distance int32) float32 {
+	if w.dwords[d].isConstant {
+		return float32(distance) / w.remakeFor
 	}
-	return float32(w.state[l].next-step) / cost
+	accesses := 1 + min(1, w.state[d].storeCost/w.frequency)
+	return float32(distance) / accesses
 }
 
-func (w *walker) drop(l, step int32) {
-	w.remove(l)
-	w.state[l].storeCost, w.drops = 0, append(w.drops, event{l, step})
-}
-
-func (w *walker) isResident(l int32) bool { return w.state[l].place != 0 }
-
-func (w *walker) add(l int32) {
-	if !w.isResident(l) {
-		w.resident = append(w.resident, l)
-		w.state[l].place = int32(len(w.resident))
+func (w *walker) drop(d, step int32) {
+	w.remove(d)
+	w.state[d].absentIn = int32(w.block + 1)
+	if !w.Exclusive {
+		w.state[d].storeCost = 0
 	}
+	w.drops = append(w.drops, event{d, step})
 }
 
-func (w *walker) remove(l int32) {
-	if i := w.state[l].place - 1; i >= 0 {
-		moved := w.resident[len(w.resident)-1]
-		w.resident[i], w.state[moved].place = moved, i+1
-		w.resident, w.state[l].place = w.resident[:len(w.resident)-1], 0
+func (w *walker) isResident(d int32) bool { return w.state[d].place != 0 }
+func (w *walker) isAbsent(d int32) bool   { return w.state[d].absentIn == int32(w.block+1) }
+
+func (w *walker) add(d int32) {
+	if !w.isResident(d) {
+		w.resident = append(w.resident, d)
+		w.state[d].place = int32(len(w.resident))
+		w.state[d].absentIn = 0
 	}
 }
 
-func contains(sorted []int32, l int32) bool {
-	_, found := slices.BinarySearch(sorted, l)
+// remove moves the last resident into d's place.
+func (w *walker) remove(d int32) {
+	if !w.isResident(d) {
+		return
+	}
+	last := w.resident[len(w.resident)-1]
+	w.resident[w.state[d].place-1] = last
+	w.state[last].place = w.state[d].place
+	w.resident = w.resident[:len(w.resident)-1]
+	w.state[d].place = 0
+}
+
+func contains(sorted []int32, d int32) bool {
+	_, found := slices.BinarySearch(sorted, d)
 	return found
 }

@@ -38,7 +38,7 @@ func (t *teller) addFixed() {
 	runs := map[run]int{}
 	for i := range t.fixed {
 		s := &t.fixed[i]
-		unit := isa.Unit(s.Lane)
+		unit := isa.Unit(s.Dword)
 		var known bool
 		if s.value, known = runs[run{s.owner, unit + 1}]; !known {
 			if s.value, known = runs[run{s.owner, unit}]; !known {
@@ -89,23 +89,23 @@ func (t *teller) stretches() (list []stretch) {
 	refsOf := make([][]*code.Ref, isa.NumUnits)
 	for _, ref := range t.c.Values[code.Fixed].Refs {
 		r := &t.c.Refs[ref]
-		for u := r.Lane; u < r.Lane+int16(r.Width) && !r.Is(code.Undefines); u++ {
+		for u := r.Offset; u < r.Offset+int16(r.Width) && !r.Is(code.Undefines); u++ {
 			refsOf[u] = append(refsOf[u], r)
 		}
 	}
 	for _, seg := range t.c.Values[code.Fixed].Segs {
-		if !isa.Unit(seg.Lane).General() {
+		if !isa.Unit(seg.Dword).General() {
 			continue
 		}
 		s := stretch{Segment: seg}
-		for refs := &refsOf[seg.Lane]; len(*refs) > 0 && (*refs)[0].Slot < seg.End; *refs = (*refs)[1:] {
+		for refs := &refsOf[seg.Dword]; len(*refs) > 0 && (*refs)[0].Point < seg.End; *refs = (*refs)[1:] {
 			r := (*refs)[0]
-			if r.Is(code.Def) && r.Slot > s.Start && len(s.refs) > 0 {
-				s.End = r.Slot
+			if r.Is(code.Def) && r.Point > s.Start && len(s.refs) > 0 {
+				s.End = r.Point
 				list = t.appendStretch(list, s)
-				s = stretch{Segment: code.Segment{Start: r.Slot, End: seg.End, Lane: seg.Lane}}
+				s = stretch{Segment: code.Segment{Start: r.Point, End: seg.End, Dword: seg.Dword}}
 			}
-			if r.Slot >= seg.Start {
+			if r.Point >= seg.Start {
 				s.refs = append(s.refs, r)
 			}
 		}
@@ -117,14 +117,14 @@ func (t *teller) stretches() (list []stretch) {
 // appendStretch finds s an owner. One that passes through a block untouched
 // belongs to whoever had the register before.
 func (t *teller) appendStretch(list []stretch, s stretch) []stretch {
-	s.owner = owner{phys: isa.Reg{Base: isa.Unit(s.Lane), Width: 1}}
-	if n := len(list) - 1; n >= 0 && list[n].Lane == s.Lane {
+	s.owner = owner{phys: isa.Reg{Base: isa.Unit(s.Dword), Width: 1}}
+	if n := len(list) - 1; n >= 0 && list[n].Dword == s.Dword {
 		s.owner = list[n].owner
 	}
 	named := false
 	for _, r := range s.refs {
 		// The first operand names it, unless it passes through a hint.
-		isHint := t.c.Steps[r.Slot.Step()].Kind == code.Marker
+		isHint := t.c.Steps[r.Point.Step()].Kind == code.Marker
 		if o := t.names.operand(t.c, r); o != nil && (!named || isHint) {
 			if s.owner, named = (owner{phys: o.Phys}), true; o.Kind == mir.Virtual {
 				s.owner = owner{reg: t.names.original[o.VReg()]}
@@ -136,9 +136,9 @@ func (t *teller) appendStretch(list []stretch, s stretch) []stretch {
 
 // fixedHolder returns the stretch that starts a hold, from one slot to another,
 // in one of some registers.
-func (t *teller) fixedHolder(base isa.Unit, width int, from, to code.Slot) (*stretch, bool) {
+func (t *teller) fixedHolder(base isa.Unit, width int, from, to code.Point) (*stretch, bool) {
 	for lane := int16(base); lane < int16(base)+int16(width); lane++ {
-		i, found := slices.BinarySearchFunc(t.fixed, code.Segment{Start: from, Lane: lane},
+		i, found := slices.BinarySearchFunc(t.fixed, code.Segment{Start: from, Dword: lane},
 			func(s stretch, at code.Segment) int { return code.CompareSegments(s.Segment, at) })
 		if found && t.fixed[i].End <= to {
 			return &t.fixed[i], true

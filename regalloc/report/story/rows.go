@@ -161,7 +161,7 @@ func (l *layout) clockOf(c *code.Code) clock {
 // span returns the time that a segment covers. A value that nothing reads ends
 // with its row, however far off the next step is.
 func (k clock) span(seg code.Segment, passesOn bool) Span {
-	span := Span{int(seg.Lane), k[seg.Start], k[seg.End]}
+	span := Span{int(seg.Dword), k[seg.Start], k[seg.End]}
 	if isWrite := seg.Start%2 == 1 && span.From%Ticks != 0; isWrite && seg.End == seg.Start+1 && !passesOn {
 		span.To = min(span.To, Time(span.From.Row()+1)*Ticks)
 	}
@@ -170,7 +170,7 @@ func (k clock) span(seg code.Segment, passesOn bool) Span {
 
 // curve returns the most lanes of a bank that are live in each row.
 func (k clock) curve(c *code.Code, bank isa.Bank, rows int) []int32 {
-	curve, live := make([]int32, rows), c.BankPressure(bank)
+	curve, live := make([]int32, rows), c.Pressure(bank.Set())
 	for slot := 1; slot < len(live)-2; slot++ {
 		row := k[slot].Row()
 		curve[row] = max(curve[row], live[slot])

@@ -6,22 +6,21 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
-	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
 func (t *teller) tellDecision(i int) {
 	d := &t.scan.Decisions[i]
 	index := t.index[d.Value]
 	switch d.Kind {
-	case trace.Rejected:
+	case code.Rejected:
 		t.tellRejection(d, index)
-	case trace.Assigned:
+	case code.Assigned:
 		t.tellAssignment(d, index)
-	case trace.Evicted:
+	case code.Evicted:
 		t.tellEviction(d, index)
-	case trace.Split:
+	case code.Split:
 		t.tellSplit(d, index, t.scan.Decisions[i+1:])
-	case trace.Spilled:
+	case code.SentToMemory:
 		v := &t.Values[index]
 		first, last := v.life()
 		t.say(Spilled, index, fmt.Sprintf("Spilled %s from %s to %s: no register is free all that time, and nothing reads it there.",
@@ -34,7 +33,7 @@ func (t *teller) window(index int, at Place) string {
 	return isa.Reg{Base: isa.Unit(at), Width: uint8(t.Values[index].Width)}.String()
 }
 
-func (t *teller) tellRejection(d *trace.Decision, index int) {
+func (t *teller) tellRejection(d *code.Decision, index int) {
 	// The scan may come to a window twice, as a preference and in its turn.
 	for n := len(t.Steps) - 1; t.Steps[n].Kind == Tried && t.Steps[n].Value == index; n-- {
 		if t.Steps[n].At == Place(d.Unit) {
@@ -44,9 +43,9 @@ func (t *teller) tellRejection(d *trace.Decision, index int) {
 	v := &t.Values[index]
 	var aim, since, more string
 	switch d.Why {
-	case trace.CopyPartner:
+	case code.CopyPartner:
 		aim = ", to save a move"
-	case trace.ShortEncoding:
+	case code.Preferred:
 		aim = ", for a shorter encoding"
 	}
 	other := t.index[d.Other]
@@ -72,45 +71,43 @@ func (t *teller) tellRejection(d *trace.Decision, index int) {
 	step.Other, step.At, step.Row = other, Place(d.Unit), row
 }
 
-func (t *teller) tellAssignment(d *trace.Decision, index int) {
+func (t *teller) tellAssignment(d *code.Decision, index int) {
 	v, to := &t.Values[index], Place(d.Unit)
 	text := "Placed " + v.Name + " in " + t.window(index, to)
 	if from := t.places[index]; from >= 0 {
 		text = fmt.Sprintf("Moved %s from %s to %s", v.Name, t.window(index, from), t.window(index, to))
 	}
 	switch d.Why {
-	case trace.FirstFree:
+	case code.FirstFree:
 		text += ", the first free register"
 		if align := t.c.Values[d.Value].Rule.Align; v.Width > 1 && align > 1 {
 			text += "s at a multiple of " + fmt.Sprint(align)
 		} else if v.Width > 1 {
 			text += "s in a row"
 		}
-	case trace.CopyPartner:
+	case code.CopyPartner:
 		text += ", where the other end of its copy is, so the move vanishes"
-	case trace.ShortEncoding:
+	case code.Preferred:
 		text += ", which gives its instructions a shorter encoding"
-	case trace.Cleared:
+	case code.NoStall:
+		text += ", the first free place whose reuse does not make the wave wait"
+	case code.Cleared:
 		text += ", the cheapest place to clear"
-	case trace.PartFits:
+	case code.PartFits:
 		text += ", where this part meets no other value"
-	case trace.Spare:
+	case code.Spare:
 		text = fmt.Sprintf("Parked the spilled %s in %s, which is free and faster than memory", v.Name, t.window(index, to))
-	case trace.FewerRegisters:
-		text += ", to use fewer registers"
-	case trace.FewerSwitches:
+	case code.DualIssue:
+		text += ", so that its instructions can pair with their neighbours"
+	case code.FewerSwitches:
 		text += ", to need fewer bank switches"
 	}
 	t.say(Placed, index, text+".", Move{index, to})
 }
 
-func (t *teller) tellEviction(d *trace.Decision, index int) {
+func (t *teller) tellEviction(d *code.Decision, index int) {
 	text, other := fmt.Sprintf("Evicted %s from %s", t.Values[index].Name, t.window(index, Place(d.Unit))), t.index[d.Other]
 	switch {
-	case d.Why == trace.FewerRegisters:
-		text += ", to empty the highest register in use"
-	case d.Why == trace.FewerSwitches:
-		text += ", to need fewer bank switches"
 	case other >= 0 && t.places[other] >= 0:
 		text += fmt.Sprintf(", because %s would save a move there", t.Values[other].Name)
 	case other >= 0:
@@ -122,9 +119,9 @@ func (t *teller) tellEviction(d *trace.Decision, index int) {
 
 // tellSplit brings in the parts of a value, which are numbered up to those of
 // the next split.
-func (t *teller) tellSplit(d *trace.Decision, index int, later []trace.Decision) {
+func (t *teller) tellSplit(d *code.Decision, index int, later []code.Decision) {
 	end := code.ID(len(t.c.Values))
-	if next := slices.IndexFunc(later, func(d trace.Decision) bool { return d.Kind == trace.Split }); next >= 0 {
+	if next := slices.IndexFunc(later, func(d code.Decision) bool { return d.Kind == code.Split }); next >= 0 {
 		end = later[next].Other
 	}
 	moves, parts := []Move{{index, Absent}}, []string(nil)

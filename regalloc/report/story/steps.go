@@ -34,7 +34,7 @@ func newTeller(s *Story, f *trace.Function, scan *trace.Scan, view int, rows *la
 	t := &teller{Story: s, f: f, scan: scan, c: scan.Code, view: view, layout: rows, clock: rows.clockOf(scan.Code), names: n,
 		pins: map[int][]Move{}, spilledByScan: map[code.ID]bool{}}
 	for _, d := range scan.Decisions {
-		if d.Kind == trace.Spilled {
+		if d.Kind == code.SentToMemory {
 			t.spilledByScan[d.Value] = true
 		}
 	}
@@ -80,10 +80,10 @@ func (t *teller) say(kind Kind, value int, text string, moves ...Move) *Step {
 	return &t.Steps[len(t.Steps)-1]
 }
 
-func (t *teller) rowAt(slot code.Slot) int { return min(t.clock[slot].Row(), len(t.Rows)-1) }
+func (t *teller) rowAt(slot code.Point) int { return min(t.clock[slot].Row(), len(t.Rows)-1) }
 
 // until words the end of something that is live up to a slot.
-func (t *teller) until(end code.Slot) string {
+func (t *teller) until(end code.Point) string {
 	row := &t.Rows[t.rowAt(end-1)]
 	if t.c.Steps[(end-1).Step()].Kind == code.Edge && (end-1)%2 == 0 {
 		return "the end of " + t.Blocks[row.Block].Name
@@ -92,7 +92,7 @@ func (t *teller) until(end code.Slot) string {
 }
 
 // before words what follows the added step at a slot.
-func (t *teller) before(slot code.Slot) string {
+func (t *teller) before(slot code.Point) string {
 	row, step := &t.Rows[t.rowAt(slot)], &t.c.Steps[slot.Step()]
 	if int(step.At) == len(t.c.Func.Blocks[step.Block].Instrs) {
 		return "the end of " + t.Blocks[row.Block].Name
@@ -193,10 +193,10 @@ func (t *teller) tellSpills() {
 		}
 		dst := &t.c.Refs[step.Lo]
 		if step.Kind == code.Constant {
-			value, row := t.index[dst.Value], t.rowAt(dst.Slot)
+			value, row := t.index[dst.Value], t.rowAt(dst.Point)
 			if value >= 0 {
 				t.say(Spilled, value, fmt.Sprintf("Dropped the constant %d in %s to free its register, and made it again before %s.",
-					step.Constant, t.Values[value].Family, t.before(dst.Slot))).Row = row
+					step.Constant, t.Values[value].Family, t.before(dst.Point))).Row = row
 			}
 		} else if value := t.index[dst.Value]; value >= 0 && t.Values[value].Spilled && !told[dst.Value] {
 			told[dst.Value] = true
@@ -209,9 +209,9 @@ func (t *teller) tellSpill(id code.ID) {
 	var stores, reloads []string
 	for _, ref := range t.c.Values[id].Refs {
 		if r := &t.c.Refs[ref]; r.Is(code.Def) {
-			stores = append(stores, t.before(r.Slot))
+			stores = append(stores, t.before(r.Point))
 		} else {
-			reloads = append(reloads, t.before(r.Slot))
+			reloads = append(reloads, t.before(r.Point))
 		}
 	}
 	index := t.index[id]
@@ -232,10 +232,10 @@ func (t *teller) layOutStack() {
 	var sizes []Place
 	for i := range t.c.Values {
 		if home := t.c.Values[i].Home; home.Kind == code.Stack {
-			for len(sizes) <= int(home.Stack) {
+			for len(sizes) <= int(home.Slot) {
 				sizes = append(sizes, 0)
 			}
-			sizes[home.Stack] = max(sizes[home.Stack], Place(home.Unit)+1)
+			sizes[home.Slot] = max(sizes[home.Slot], Place(home.Unit)+1)
 		}
 	}
 	next := Memory
@@ -247,7 +247,7 @@ func (t *teller) layOutStack() {
 // spillPlace returns where a spilled value waits, or Out if a later step says.
 func (t *teller) spillPlace(id code.ID) Place {
 	if v := &t.c.Values[id]; v.Home.Kind == code.Stack && v.Role == code.Spilled {
-		return t.slots[v.Home.Stack] + Place(v.Home.Unit)
+		return t.slots[v.Home.Slot] + Place(v.Home.Unit)
 	}
 	return Out
 }

@@ -13,10 +13,9 @@ import (
 // names leads from the allocator's registers back to those of the input.
 type names struct {
 	work     *mir.Func
-	original []mir.VReg     // what each register of work stands for
-	hint     []int          // the hint that reaches each original register, or -1
-	spelled  []string       // each register of work, as in %5
-	operands []*mir.Operand // by code.Ref.Operand
+	original []mir.VReg // what each register of work stands for
+	hint     []int      // the hint that reaches each original register, or -1
+	spelled  []string   // each register of work, as in %5
 	hues     map[string]int
 	uses     map[string]int
 }
@@ -40,7 +39,6 @@ func newNames(f *trace.Function, work *mir.Func) *names {
 		for _, in := range b.Instrs {
 			for i := range in.Ops {
 				o := &in.Ops[i]
-				n.operands = append(n.operands, o)
 				if o.Kind != mir.Virtual || !o.Is(mir.Def) || int(n.original[o.VReg()]) < len(f.Before.Regs) {
 					continue
 				}
@@ -77,10 +75,15 @@ func ResultName(f *mir.Func, hint *mir.Instr) string {
 
 // operand returns the operand that a ref stands for, or nil if the allocator made it.
 func (n *names) operand(c *code.Code, r *code.Ref) *mir.Operand {
+	step := c.StepOf(r)
 	if r.Operand != code.None {
-		return n.operands[r.Operand]
+		i, members := int(r.Operand), c.Func.Blocks[step.Block].Instrs[step.At:]
+		for i >= len(members[0].Ops) {
+			i -= len(members[0].Ops)
+			members = members[1:]
+		}
+		return &members[0].Ops[i]
 	}
-	step := &c.Steps[r.Slot.Step()]
 	if r.Is(code.Transfer) || step.Added || step.Kind != code.Copy && step.Kind != code.Constant {
 		return nil
 	}
@@ -114,9 +117,9 @@ func (n *names) christen(v *Value, family string, whole int) {
 
 // mention notes that a ref reads or writes v.
 func (t *teller) mention(v *Value, r *code.Ref) {
-	row := t.rowAt(r.Slot)
+	row := t.rowAt(r.Point)
 	// A copy made for a PHI is told at the PHI, and not where it runs.
-	if step := &t.c.Steps[r.Slot.Step()]; !step.Added && !r.Is(code.Transfer) {
+	if step := &t.c.Steps[r.Point.Step()]; !step.Added && !r.Is(code.Transfer) {
 		if origin := t.layout.rowOf(t.c.Func.Blocks[step.Block].Instrs[step.At]); t.Rows[origin].isPHI {
 			row = origin
 		}
@@ -145,7 +148,7 @@ func (t *teller) addValues() {
 	firstPart := len(t.c.Values)
 	decided := make([]bool, len(t.c.Values))
 	for _, d := range t.scan.Decisions {
-		if decided[d.Value] = true; d.Kind == trace.Split {
+		if decided[d.Value] = true; d.Kind == code.Split {
 			firstPart = min(firstPart, int(d.Other))
 		}
 	}
@@ -155,7 +158,7 @@ func (t *teller) addValues() {
 		if from.Role == code.Gone && !decided[id] {
 			continue
 		}
-		v := Value{Lane: int(from.RegLane), View: t.view, Width: int(from.Width), Hint: -1, Start: Waiting,
+		v := Value{Lane: int(from.RegOffset), View: t.view, Width: int(from.Width), Hint: -1, Start: Waiting,
 			Spans: make([]Span, 0, len(from.Segs)), Rows: make([]int, 0, len(from.Refs)), Spilled: from.Role == code.Spilled && id < firstPart && !t.spilledByScan[code.ID(id)]}
 		if id >= firstPart {
 			v.Start = Absent

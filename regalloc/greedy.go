@@ -1,0 +1,106 @@
+package regalloc
+
+import (
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
+)
+
+// Greedy is mirra's own Placer. It is a linear scan that takes wide tuples before
+// narrow ones, since they are the hardest to fit and the dearest to move. A value
+// that finds no free register evicts others, or is split.
+type Greedy struct {
+	// Together is the width from which on tuples are taken as one group, by their
+	// start. 0 keeps every width apart, and 1 takes all values by their start.
+	Together int
+	// Spare is how many registers of each bank it may use to avoid stalls, even if fewer would do.
+	Spare [isa.NumBanks]int
+}
+
+// Place implements Placer.
+func (g Greedy) Place(a *Allocation) {
+	if g.Spare != [isa.NumBanks]int{} {
+		a.resting, a.spare = &bitmap{points: a.grid.taken.points}, g.Spare
+	}
+	a.choosePages()
+	a.allow(placeEffort)
+	for _, id := range g.order(a) {
+		a.settle(id)
+	}
+	if a.err == nil {
+		a.recolor()
+		a.isolateExecMasks()
+	}
+}
+
+// order lists the values to place. Those of one rank go by their start, which is
+// the order of their IDs.
+func (g Greedy) order(a *Allocation) []code.ID {
+	const rigid = isa.MaxWidth + 1 // such a value cannot make way later
+	var byRank [rigid + 1][]code.ID
+	for id, v := range a.c.All(code.Ordinary) {
+		rank := int(v.Width)
+		if v.Rule.Rigid {
+			rank = rigid
+		} else if g.Together > 0 {
+			rank = min(rank, g.Together)
+		}
+		byRank[rank] = append(byRank[rank], id)
+	}
+	slices.Reverse(byRank[:])
+	return slices.Concat(byRank[:]...)
+}
+
+// settle gives a value a home, and then each value that this displaces. It ends
+// because a value evicts only lighter ones, and the parts of a split one are smaller.
+func (a *Allocation) settle(ids ...code.ID) {
+	for waiting := ids; len(waiting) > 0 && a.err == nil; {
+		id := waiting[len(waiting)-1]
+		waiting = waiting[:len(waiting)-1]
+		if a.isWaiting(id) && !a.place(id) {
+			waiting = append(waiting, a.makeRoom(id)...)
+		}
+	}
+}
+
+// place gives a value the first candidate that is free: the register at the other
+// end of one of its copies, then each window from the bottom of the file.
+func (a *Allocation) place(id code.ID) bool {
+	if a.placeAsWished(id) || a.placeOnPage(id) {
+		return true
+	}
+	windows := a.windows(a.value(id))
+	return len(windows) > 0 && a.placeSmoothly(id, windows[0], code.FirstFree) || a.placeFirstFree(id)
+}
+
+// makeRoom deals with a value that found no free register, by the cheapest means
+// that works. It returns the values that now need one.
+func (a *Allocation) makeRoom(id code.ID) []code.ID {
+	if a.shuffle(id) {
+		return nil
+	}
+	if victims, ok := a.evict(id, a.lossOfLighter); ok {
+		return victims
+	}
+	if a.notes[id].minimal {
+		return a.pack(id)
+	}
+	if rest, ok := a.splitToFit(id); ok {
+		return rest
+	}
+	return a.spill(id)
+}
+
+// spillTheRest deals with the values that a Placer left without a register.
+func (a *Allocation) spillTheRest() {
+	for id := range code.ID(len(a.c.Values)) {
+		switch {
+		case id == code.Fixed || !a.isWaiting(id) || a.err != nil:
+		case a.notes[id].minimal:
+			a.settle(id)
+		default:
+			a.settle(a.spill(id)...)
+		}
+	}
+}

@@ -1,0 +1,225 @@
+package pipeline
+
+import (
+	"errors"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/internal/banks"
+	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
+	"github.com/mirra-project/mirra/regalloc/internal/cost"
+	"github.com/mirra-project/mirra/regalloc/trace"
+)
+
+// ideas decides what to try after the first plan. Each looks at the best attempt
+// so far, and tries other plans only if that shows the trouble which it cures.
+// Those that can gain most come first, since the work may run out.
+var ideas = []func(*search){
+	askForLess,
+	reschedule,
+	spendNothing,
+	giveUpAWave,
+	gatherInVGPRs,
+	freeAGPRs,
+	leaveMoreSlack,
+	chooseOtherAGPRs,
+	scanInAnotherOrder,
+	reloadAtOtherTimes,
+	reloadArguments,
+	weighAdvice,
+}
+
+// worthTrying is the share of the time from which on some overhead is worth another attempt.
+const worthTrying = 0.005
+
+// askForLess gives up one ambition after another while the function cannot be allocated at all.
+func askForLess(s *search) {
+	if s.best.err != nil {
+		s.best = s.leastDemanding(s.best)
+	}
+}
+
+// leastDemanding returns an attempt that works, or else the last failure.
+func (s *search) leastDemanding(a *attempt) *attempt {
+	steps := []func(*plan){
+		func(*plan) {},
+		func(p *plan) { p.waves, p.spends = 0, false },
+		func(p *plan) { p.merge = coalesce.Unpinned },
+		func(p *plan) { p.gather = true },
+		func(p *plan) { p.gather, p.merge = false, coalesce.Nothing },
+	}
+	pl := a.plan
+	for _, step := range steps {
+		step(&pl)
+		s.try(pl)
+		if errors.Is(s.tried[pl].err, errNeedsFrame) {
+			pl.hasFrame = true
+			s.try(pl)
+		}
+		if s.tried[pl].err == nil {
+			break
+		}
+	}
+	return s.tried[pl]
+}
+
+// reschedule orders the blocks for low pressure, if the user allows that.
+func reschedule(s *search) {
+	b := s.best
+	isRefused := b.err != nil || b.score(s.allowed).Broken > 0
+	if s.opt.Reschedule && (isRefused || b.moves.Spilled+b.moves.Crossed > 0) {
+		pl := b.plan
+		pl.rescheduled = true
+		s.try(pl)
+	}
+}
+
+// giveUpAWave helps where reaching the limit took more than a wave is worth.
+func giveUpAWave(s *search) {
+	for {
+		b := s.best
+		isLimited := b.vector.limit[isa.VGPR] < s.limits.Max[isa.VGPR] || b.vector.limit[isa.AGPR] < s.limits.Max[isa.AGPR]
+		added := b.share(b.moves.Split + b.moves.Remade + b.moves.Spilled + b.moves.Crossed)
+		isDear := added > cost.PricesOf(s.f.Target).Wave/2 || b.moves.Scratch+b.moves.Lanes > 0 || b.err == nil && b.vector.c.CalleeSaved() > 0
+		if !isDear || !isLimited && b.scalar.limit[isa.SGPR] == s.limits.Max[isa.SGPR] {
+			return
+		}
+		if !s.vary(func(p *plan) { p.waves = min(p.waves, b.occupancy) - 1 }) {
+			return
+		}
+	}
+}
+
+// gatherInVGPRs helps where the input's choice of AGPRs costs copies.
+func gatherInVGPRs(s *search) {
+	b := s.best
+	if b.peak[isa.AGPR] > 0 && b.moves.Crossed+b.moves.Spilled > 0 {
+		s.vary(func(p *plan) { p.gather = true })
+	}
+}
+
+// freeAGPRs helps where spills overflow the AGPRs and reach memory.
+func freeAGPRs(s *search) {
+	if s.best.moves.Scratch > 0 && s.best.used[isa.AGPR] > 0 {
+		s.vary(func(p *plan) { p.twoLevel = true })
+	}
+}
+
+// leaveMoreSlack spills more, so that tuples need fewer moves to fit.
+func leaveMoreSlack(s *search) {
+	const growth, most = 3, 27
+	for s.best.vector.mustSpill && s.best.share(s.best.moves.Split) > worthTrying && s.best.plan.slack < most {
+		if !s.vary(func(p *plan) { p.slack *= growth }) {
+			return
+		}
+	}
+}
+
+// chooseOtherAGPRs moves fewer or more kinds of value to AGPRs.
+func chooseOtherAGPRs(s *search) {
+	for _, reach := range [...]banks.Reach{banks.Free, banks.Everything} {
+		b := s.best
+		if b.used[isa.AGPR] > 0 && b.share(b.moves.Crossed+b.moves.Spilled) > worthTrying {
+			s.vary(func(p *plan) { p.reach = reach })
+		}
+	}
+}
+
+// scanInAnotherOrder helps where values had to be split. No one order suits every function.
+func scanInAnotherOrder(s *search) {
+	for _, together := range [...]int{1, 2} {
+		if s.best.share(s.best.moves.Split) > worthTrying && !s.opt.Textbook {
+			s.vary(func(p *plan) { p.together = together })
+		}
+	}
+}
+
+// reloadAtOtherTimes weighs waiting for reloads against the registers that early ones take.
+func reloadAtOtherTimes(s *search) {
+	for _, lead := range [...]int{0, 64} {
+		if s.best.moves.Scratch > 0 {
+			s.vary(func(p *plan) { p.lead = lead })
+		}
+	}
+}
+
+// reloadArguments helps where SGPRs spill.
+func reloadArguments(s *search) {
+	if s.best.moves.Lanes > 0 {
+		s.vary(func(p *plan) { p.reloadsArgs = true })
+	}
+}
+
+// spendNothing helps where the registers that seemed idle were needed to fit tuples.
+func spendNothing(s *search) {
+	b := s.best
+	if b.share(b.moves.Split) > worthTrying || b.moves.Spilled > 0 && !b.vector.mustSpill && !b.scalar.mustSpill {
+		s.vary(func(p *plan) { p.spends = false })
+	}
+}
+
+// weighAdvice finds the advisory hints that hold without causing a spill. It tries
+// none, and then admits them in groups, halving any group that costs a spill.
+func weighAdvice(s *search) {
+	const mostAttempts, mostInstrs = 48, 200_000
+	all := s.best
+	advice := all.placedAdvice()
+	if len(advice) == 0 || all.err == nil && all.moves.Spilled == 0 {
+		return
+	}
+	pl := all.plan
+	pl.withheld = all.withholding(nil)
+	s.try(pl)
+	none := s.leastDemanding(s.tried[pl])
+	if none.err != nil {
+		return
+	}
+	s.advised, s.allowed = all, none.moves.Spilled
+	s.best = none
+	if s.keepIfBetter(all) {
+		return
+	}
+
+	var admitted []int
+	left := min(mostAttempts, max(mostAttempts/8, mostInstrs/s.f.NumInstrs()))
+	for groups := [][]int{advice}; len(groups) > 0 && left > 0; groups = groups[1:] {
+		group, holds := groups[0], false
+		for _, merge := range [...]coalesce.Mode{coalesce.All, coalesce.Unpinned} {
+			if !holds {
+				pl := none.plan
+				pl.merge, pl.withheld = merge, all.withholding(append(group[:len(group):len(group)], admitted...))
+				holds = s.try(pl)
+				left--
+			}
+		}
+		if holds {
+			admitted = append(admitted, group...)
+		} else if len(group) > 1 {
+			groups = append(groups, group[:len(group)/2], group[len(group)/2:])
+		}
+	}
+}
+
+// placedAdvice returns the indexes of the advisory hints that found their register free.
+func (a *attempt) placedAdvice() (advice []int) {
+	for i, v := range a.verdicts {
+		if !v.Strict && v.Status == trace.Placed {
+			advice = append(advice, i)
+		}
+	}
+	return advice
+}
+
+// withholding returns the form.withheld that drops all advice but some.
+func (a *attempt) withholding(but []int) string {
+	withheld := make([]byte, len(a.verdicts))
+	for i, pin := range a.problem.pins.Pins {
+		withheld[i] = dropHint
+		if pin.Strict {
+			withheld[i] = keepHint
+		}
+	}
+	for _, i := range but {
+		withheld[i] = keepHint
+	}
+	return string(withheld)
+}

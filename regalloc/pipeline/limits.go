@@ -1,0 +1,154 @@
+package pipeline
+
+import (
+	"fmt"
+	"sort"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/tune"
+)
+
+// Occupancy goes in steps, so a register is free until the next step. The limit
+// is therefore the most registers that still give as many waves as the pressure allows.
+
+// chooseLimit sets the limit for a half's banks.
+func (h *half) chooseLimit() error {
+	ceiling := h.limits.Max
+	var used [isa.NumBanks]int // by what is decided already
+	lanes := 0
+	if h.banks == isa.Vector {
+		if err := h.awaitScalars(); err != nil {
+			return err
+		}
+		used = code.Tops(h.scalar.c.Used())
+		lanes = laneRegisters(h.scalar.c, h.scalar.mayNeedSpareSlot())
+	}
+	for bank := range isa.Bank(isa.NumBanks) {
+		if h.banks.Has(bank) && ceiling[bank] > 0 {
+			h.peak[bank] = h.c.Pressure(bank.Set()).Peak()
+		}
+	}
+
+	need := h.need(used, lanes, func(bank isa.Bank) int { return h.peak[bank] })
+	if !h.mustSpill && h.limits.Occupancy(need) < h.limits.Occupancy(used) {
+		// Making constants where they are read may reach another step.
+		need = h.need(used, lanes, func(bank isa.Bank) int { return h.c.LeastPressure(bank.Set()) })
+	}
+	h.limit = ceiling
+	if len(h.c.Calls) == 0 { // else the callees decide the occupancy
+		h.limit = h.mostFor(min(h.limits.Occupancy(need), h.plan.waves), need)
+	}
+	if h.banks == isa.Vector {
+		return h.leaveLanes(lanes)
+	}
+	return nil
+}
+
+// need returns how far up each bank must go to hold a pressure, as far as the
+// ceilings allow. What does not fit in VGPRs needs AGPRs.
+func (h *half) need(used [isa.NumBanks]int, lanes int, pressure func(isa.Bank) int) [isa.NumBanks]int {
+	need, fixed := used, code.Tops(h.c.FixedUnits())
+	overflow := 0
+	for bank := range isa.Bank(isa.NumBanks) {
+		if !h.banks.Has(bank) || h.limits.Max[bank] == 0 {
+			continue
+		}
+		left := pressure(bank) + overflow
+		switch bank {
+		case isa.SGPR:
+			left -= h.c.Func.Target.WaveSize / 32 // VCC
+		case isa.VGPR:
+			left += lanes
+		}
+		for ; left > 0 && need[bank] < h.limits.Max[bank]; need[bank]++ {
+			if h.c.File.Usable.Has(bank.Unit(need[bank])) {
+				left--
+			}
+		}
+		need[bank] = min(max(need[bank], fixed[bank]), h.limits.Max[bank])
+		overflow = max(left, 0)
+		h.mustSpill = h.mustSpill || overflow > 0 || len(h.c.Calls) > 0
+	}
+	return need
+}
+
+// mostFor returns the most registers, no fewer than need, that leave room for so many waves.
+func (h *half) mostFor(waves int, need [isa.NumBanks]int) [isa.NumBanks]int {
+	limit := need
+	most := func(bank isa.Bank) int {
+		costsAWave := func(more int) bool {
+			try := limit
+			try[bank] += more + 1
+			return h.limits.Occupancy(try) < waves
+		}
+		return limit[bank] + sort.Search(h.limits.Max[bank]-limit[bank], costsAWave)
+	}
+	if need[isa.AGPR] > 0 { // they share what is left with the VGPRs
+		limit[isa.AGPR] = (need[isa.AGPR] + most(isa.AGPR)) / 2
+	}
+	for bank := range isa.Bank(isa.NumBanks) {
+		if h.banks.Has(bank) {
+			limit[bank] = most(bank)
+		}
+	}
+	return limit
+}
+
+// idleRoom returns up to what pressure a bank's registers are free to spend. A
+// kernel without calls may go nearly to its limit. Other functions keep to their
+// peak, since their callers pay for what they use.
+func (h *half) idleRoom(bank isa.Bank) int {
+	const marginShare = 16 // tuples need this share of the registers to pack
+	room := h.limit[bank] - h.limit[bank]/tune.Int("MS", marginShare) - h.plan.slack
+	if !h.c.Func.IsEntry() || len(h.c.Calls) > 0 {
+		return min(room, h.peak[bank]+tune.Int("NK", 1))
+	}
+	return room
+}
+
+// laneRegisters returns how many VGPRs llc will take to keep SGPRs in their lanes:
+// those that were spilled, and in separate ones those that a callee saves.
+func laneRegisters(scalar *code.Code, spareSlot bool) int {
+	const most = 10 // llc spills the rest itself
+	spilled, saved := len(scalar.Slots), scalar.CalleeSaved()
+	if spareSlot {
+		spilled++
+	}
+	if len(scalar.Calls) > 0 && !scalar.Func.IsEntry() {
+		saved += 2 // the frame and base pointers
+	}
+	wave := scalar.Func.Target.WaveSize
+	return min((spilled+wave-1)/wave, most) + (saved+wave-1)/wave
+}
+
+// mayNeedSpareSlot reports whether two transfers share a gap. They could form a
+// cycle, which then goes round through memory.
+func (h *half) mayNeedSpareSlot() bool {
+	transfers := h.c.Transfers()
+	for i := 1; i < len(transfers); i++ {
+		if transfers[i].Point == transfers[i-1].Point {
+			return true
+		}
+	}
+	return false
+}
+
+// leaveLanes lowers the VGPR limit by the registers that llc will take for lanes.
+// It takes them from those that no instruction names.
+func (h *half) leaveLanes(lanes int) error {
+	fixed, limit := h.c.FixedUnits(), &h.limit[isa.VGPR]
+	left := lanes
+	for left > 0 && *limit > 0 {
+		*limit--
+		u := isa.VGPR.Unit(*limit)
+		if !fixed.Has(u) && h.c.File.Usable.Has(u) {
+			left--
+		}
+	}
+	if left > 0 && len(h.scalar.c.Slots) > 0 {
+		const text = "llc keeps spilled SGPRs in %d that the function does not otherwise use, but hints and operands name too many"
+		return &shortage{bank: isa.VGPR, why: fmt.Sprintf(text, lanes)}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package pipeline
+
+import (
+	"fmt"
+	"math"
+	"os"
+
+	"github.com/mirra-project/mirra/regalloc/internal/banks"
+	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
+	"github.com/mirra-project/mirra/regalloc/internal/tune"
+)
+
+// A plan is every choice that the passes do not make for themselves.
+type plan struct {
+	form
+	merge    coalesce.Mode
+	waves    int         // the most to aim for
+	gather   bool        // put MFMAs that came in their AGPR form back in VGPRs first
+	reach    banks.Reach // which values may move to AGPRs
+	slack    int         // registers that spilling leaves free
+	lead     int         // how many steps early to reload
+	twoLevel bool        // a value that is back in a VGPR gives up its AGPR
+	spends   bool        // idle registers are used to avoid stalls and copies
+	together int         // see regalloc.Greedy
+}
+
+// firstPlan is good enough for most functions, and then no other is tried.
+var firstPlan = plan{waves: math.MaxInt, slack: tune.Int("SL", 1), lead: tune.Int("LEAD", 16), spends: true}
+
+// A search tries plans, and keeps the one with the best score.
+type search struct {
+	*job
+	problems map[form]*problem
+	tried    map[plan]*attempt
+	best     *attempt
+	work     int      // the instructions that it may still allocate
+	advised  *attempt // the best with all advice, if that had to be weighed
+	allowed  float32  // the spills that there would be without advice
+}
+
+// The work that a search may do: some attempts, and for a small function more.
+const (
+	usualAttempts, usualInstrs       = 3, 10_000
+	thoroughAttempts, thoroughInstrs = 12, 60_000
+)
+
+// solve returns the best attempt at j's function. It may have failed.
+func (j *job) solve() (*search, error) {
+	s := &search{job: j, problems: map[form]*problem{}, tried: map[plan]*attempt{}, allowed: math.MaxFloat32}
+	s.work = usualAttempts*j.f.NumInstrs() + usualInstrs
+	if j.opt.Thorough || tune.Int("TH", 0) == 1 {
+		s.work = thoroughAttempts*j.f.NumInstrs() + thoroughInstrs
+	}
+	first := firstPlan
+	first.spends = !j.opt.Textbook
+	var err error
+	if s.problems[first.form], err = j.newProblem(first.form); err != nil {
+		return nil, err
+	}
+	s.try(first)
+	for _, idea := range ideas {
+		idea(s)
+	}
+	return s, nil
+}
+
+// try carries out a plan, unless that was done before, and reports whether it is the best so far.
+func (s *search) try(pl plan) bool {
+	if s.tried[pl] != nil {
+		return false
+	}
+	p, known := s.problems[pl.form]
+	if !known {
+		p, _ = s.newProblem(pl.form) // the first form has shown any fault of the input
+		s.problems[pl.form] = p
+	}
+	if p == nil {
+		return false
+	}
+	a := s.attempt(p, pl)
+	s.tried[pl] = a
+	s.work -= p.Func.NumInstrs()
+	if tune.Int("V", 0) == 1 {
+		fmt.Fprintf(os.Stderr, "%s %+v\n    limit %v peak %v used %v occ %d %+v %+v %+v %v\n", s.f.Name, pl, a.vector.limit, a.peak, a.used, a.occupancy, a.moves, a.time, a.score(s.allowed), a.err)
+	}
+	return s.keepIfBetter(a)
+}
+
+func (s *search) keepIfBetter(a *attempt) bool {
+	isBetter := s.best == nil || a.score(s.allowed).Less(s.best.score(s.allowed))
+	if isBetter {
+		s.best = a
+	}
+	return isBetter
+}
+
+// vary tries the best plan with a change, if there is work left for mere improvements.
+func (s *search) vary(change func(*plan)) bool {
+	if s.best.err != nil || s.work <= 0 {
+		return false
+	}
+	pl := s.best.plan
+	change(&pl)
+	return s.try(pl)
+}
