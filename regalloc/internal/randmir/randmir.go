@@ -20,7 +20,7 @@ type Options struct {
 	Collide bool
 	// Traps adds the statements of traps.go and kernels.go.
 	Traps bool
-	// Runnable leaves out inline assembly with instructions, which the simulator cannot run.
+	// Runnable leaves out what the simulator cannot run: real inline assembly, and FP6.
 	Runnable bool
 }
 

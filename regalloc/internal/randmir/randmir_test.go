@@ -51,6 +51,6 @@ func TestLLCsVerifierAcceptsEveryShape(t *testing.T) {
 		cmd := exec.CommandContext(t.Context(), llc, "-mcpu="+c.Target.Name, "-x", "mir", "-run-pass=none", "-o", "-")
 		cmd.Stdin = strings.NewReader(c.Text())
 		out, err := cmd.CombinedOutput()
-		assert.NoError(t, err, "%s: %s", shape, out[max(len(out)-1000, 0):])
+		assert.NoError(t, err, "%s: %s", shape, out)
 	}
 }

@@ -111,7 +111,7 @@ func (g *generator) divScale() {
 // scalarTwice reads one scalar twice, which the constant bus allows only from one register.
 func (g *generator) scalarTwice() {
 	s := g.operand(oneSGPR)
-	g.assign(oneVGPR, "V_MUL_LO_U32_e64 %s, %[1]s, implicit $exec", s)
+	g.assign(oneVGPR, "V_MUL_LO_U32_e64 %s, %s, implicit $exec", s, s)
 }
 
 // rotation is t = x; x = y; t = asm(t); y = t, whose copies llc would merge into a swap.
@@ -132,7 +132,7 @@ func (g *generator) rotation() {
 // fp6Conversion writes a result early, although it has no early-clobber flag.
 func (g *generator) fp6Conversion() {
 	source := kind{vgpr, 16}
-	if !g.hasFP6 || g.widest < source.width {
+	if !g.hasFP6 || g.opt.Runnable || g.widest < source.width {
 		return
 	}
 	packed := g.newReg(kind{vgpr, 6})
