@@ -8,17 +8,25 @@ import (
 	"github.com/mirra-project/mirra/mir"
 )
 
+// Facts go 64 to a word: fact>>wordShift is the word, and fact&bitMask the bit.
+const (
+	wordShift = 6
+	bitMask   = 1<<wordShift - 1
+)
+
+func wordsFor(facts int) int { return (facts + bitMask) >> wordShift }
+
 // A Set is a set of small integers.
 type Set []uint64
 
 // NewSet returns an empty set with room for the numbers below n.
-func NewSet(n int) Set { return make(Set, (n+63)/64) }
+func NewSet(n int) Set { return make(Set, wordsFor(n)) }
 
 // Has reports whether i is in s.
-func (s Set) Has(i int32) bool { return s[i>>6]&(1<<(i&63)) != 0 }
+func (s Set) Has(i int32) bool { return s[i>>wordShift]&(1<<(i&bitMask)) != 0 }
 
 // Add puts i in s.
-func (s Set) Add(i int32) { s[i>>6] |= 1 << (i & 63) }
+func (s Set) Add(i int32) { s[i>>wordShift] |= 1 << (i & bitMask) }
 
 // Lists holds a short list of numbers for each block.
 type Lists [][]int32
@@ -26,7 +34,7 @@ type Lists [][]int32
 // A Problem is a "may" problem. A fact that a block generates flows along the
 // edges, in the problem's direction, through every block that does not kill it.
 //
-// For liveness, which flows backwards, Gen holds the lanes that a block reads
+// For liveness, which flows backwards, Gen holds the dwords that a block reads
 // before it writes them and Kill those that it writes.
 type Problem struct {
 	Facts     int
@@ -42,109 +50,144 @@ type Problem struct {
 // blocks that they reach, so its work is proportional to the size of the answer
 // however many blocks and facts there are.
 func Solve(blocks []*mir.Block, p Problem) (atStart, atEnd Lists) {
-	words := (p.Facts + 63) / 64
-	gen, kill, within := p.Gen.byWord(words), p.Kill.byWord(words), p.Within.byWord(words)
-	type state struct {
-		kills, admits, entered, left uint64
-		queued                       bool
-	}
-	states := make([]state, len(blocks))
-	entered, left := make([]share, 0, len(blocks)*min(words, 4)), make([]share, 0, len(blocks)*min(words, 4))
-	var work, reached []int32
-	reach := func(b int32, facts uint64) {
-		if s := &states[b]; facts&^s.left != 0 && !s.queued {
-			s.queued, work = true, append(work, b)
-		}
-		states[b].left |= facts
-	}
+	const usualWords = 4 // in which a block has any facts
+	words := wordsFor(p.Facts)
+	gen := p.Gen.byWord(words)
+	kill := p.Kill.byWord(words)
+	within := p.Within.byWord(words)
+	entering := make([]blockWord, 0, len(blocks)*min(words, usualWords))
+	leaving := make([]blockWord, 0, cap(entering))
+	s := solver{Problem: p, blocks: blocks, states: make([]state, len(blocks))}
 	for word := range int32(words) {
-		for _, k := range kill[word] {
-			states[k.block].kills |= k.facts
-		}
-		for _, w := range within[word] {
-			states[w.block].admits |= w.facts
-		}
-		for _, g := range gen[word] {
-			reached = append(reached, g.block)
-			reach(g.block, g.facts)
-		}
-		for len(work) > 0 {
-			b := work[len(work)-1]
-			work, states[b].queued = work[:len(work)-1], false
-			next := blocks[b].Preds
-			if p.Forward {
-				next = blocks[b].Succs
+		s.flow(gen[word], kill[word], within[word])
+		for _, block := range s.reached {
+			state := &s.states[block]
+			if state.in|state.out != 0 { // a block may be listed twice
+				entering = append(entering, blockWord{state.in, block, word})
+				leaving = append(leaving, blockWord{state.out, block, word})
+				state.in, state.out = 0, 0
 			}
-			for _, n := range next {
-				s, facts := &states[n], states[b].left
-				if p.Within != nil {
-					facts &= s.admits
-				}
-				if s.entered == 0 && facts != 0 {
-					reached = append(reached, int32(n))
-				}
-				s.entered |= facts
-				reach(int32(n), facts&^s.kills)
-			}
-		}
-		for _, b := range reached {
-			if s := &states[b]; s.entered|s.left != 0 {
-				entered, left = append(entered, share{s.entered, b, word}), append(left, share{s.left, b, word})
-				s.entered, s.left = 0, 0
-			}
-		}
-		reached = reached[:0]
-		for _, k := range kill[word] {
-			states[k.block].kills = 0
-		}
-		for _, w := range within[word] {
-			states[w.block].admits = 0
 		}
 	}
 	if p.Forward {
-		return byBlock(entered, len(blocks)), byBlock(left, len(blocks))
+		return byBlock(entering, len(blocks)), byBlock(leaving, len(blocks))
 	}
-	return byBlock(left, len(blocks)), byBlock(entered, len(blocks))
+	return byBlock(leaving, len(blocks)), byBlock(entering, len(blocks))
 }
 
-// A share is the facts that one block has among one word of 64.
-type share struct {
+// A solver follows one word of facts at a time.
+type solver struct {
+	Problem
+	blocks  []*mir.Block
+	states  []state
+	work    []int32 // blocks whose out has grown
+	reached []int32 // blocks that have any fact
+}
+
+// A state is one block's part in one word. In and out follow the problem's direction.
+type state struct {
+	kills, admits uint64
+	in, out       uint64
+	queued        bool
+}
+
+// flow spreads one word of facts as far as it goes.
+func (s *solver) flow(gen, kill, within []blockWord) {
+	for _, w := range kill {
+		s.states[w.block].kills = w.facts
+	}
+	for _, w := range within {
+		s.states[w.block].admits = w.facts
+	}
+	s.reached = s.reached[:0]
+	for _, w := range gen {
+		s.reached = append(s.reached, w.block)
+		s.send(w.block, w.facts)
+	}
+	for len(s.work) > 0 {
+		block := s.work[len(s.work)-1]
+		s.work = s.work[:len(s.work)-1]
+		s.states[block].queued = false
+		neighbours := s.blocks[block].Preds
+		if s.Forward {
+			neighbours = s.blocks[block].Succs
+		}
+		for _, next := range neighbours {
+			s.receive(int32(next), s.states[block].out)
+		}
+	}
+	for _, w := range kill {
+		s.states[w.block].kills = 0
+	}
+	for _, w := range within {
+		s.states[w.block].admits = 0
+	}
+}
+
+func (s *solver) receive(block int32, facts uint64) {
+	state := &s.states[block]
+	if s.Within != nil {
+		facts &= state.admits
+	}
+	if state.in == 0 && facts != 0 {
+		s.reached = append(s.reached, block)
+	}
+	state.in |= facts
+	s.send(block, facts&^state.kills)
+}
+
+func (s *solver) send(block int32, facts uint64) {
+	state := &s.states[block]
+	if facts&^state.out != 0 && !state.queued {
+		state.queued = true
+		s.work = append(s.work, block)
+	}
+	state.out |= facts
+}
+
+// A blockWord is the facts that one block has in one word.
+type blockWord struct {
 	facts       uint64
 	block, word int32
 }
 
-// byBlock lists each block's facts. The shares must be in word order.
-func byBlock(shares []share, blocks int) Lists {
-	counts, total := make([]int, blocks), 0
-	for _, s := range shares {
-		counts[s.block] += bits.OnesCount64(s.facts)
-		total += bits.OnesCount64(s.facts)
-	}
-	lists, slab := make(Lists, blocks), make([]int32, total)
-	for b, n := range counts {
-		lists[b], slab = slab[:0:n], slab[n:]
-	}
-	for _, s := range shares {
-		list := lists[s.block]
-		for facts := s.facts; facts != 0; facts &= facts - 1 {
-			list = append(list, s.word<<6+int32(bits.TrailingZeros64(facts)))
+// byWord returns, for each word, the blocks that have facts in it.
+func (l Lists) byWord(words int) [][]blockWord {
+	all := make([][]blockWord, words)
+	for block, facts := range l {
+		for _, fact := range facts {
+			word := fact >> wordShift
+			list := all[word]
+			if len(list) == 0 || list[len(list)-1].block != int32(block) {
+				list = append(list, blockWord{block: int32(block), word: word})
+				all[word] = list
+			}
+			list[len(list)-1].facts |= 1 << (fact & bitMask)
 		}
-		lists[s.block] = list
 	}
-	return lists
+	return all
 }
 
-// byWord lists the shares of each word.
-func (l Lists) byWord(words int) [][]share {
-	shares := make([][]share, words)
-	for b, list := range l {
-		for _, fact := range list {
-			own := &shares[fact>>6]
-			if n := len(*own); n == 0 || (*own)[n-1].block != int32(b) {
-				*own = append(*own, share{block: int32(b), word: fact >> 6})
-			}
-			(*own)[len(*own)-1].facts |= 1 << (fact & 63)
-		}
+// byBlock lists each block's facts. The words must be in order.
+func byBlock(words []blockWord, blocks int) Lists {
+	counts := make([]int, blocks)
+	total := 0
+	for _, w := range words {
+		counts[w.block] += bits.OnesCount64(w.facts)
+		total += bits.OnesCount64(w.facts)
 	}
-	return shares
+	lists := make(Lists, blocks)
+	storage := make([]int32, total)
+	for block, count := range counts {
+		lists[block] = storage[:0:count]
+		storage = storage[count:]
+	}
+	for _, w := range words {
+		list := lists[w.block]
+		for facts := w.facts; facts != 0; facts &= facts - 1 {
+			list = append(list, w.word<<wordShift+int32(bits.TrailingZeros64(facts)))
+		}
+		lists[w.block] = list
+	}
+	return lists
 }
