@@ -9,7 +9,9 @@
 package hints
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -35,54 +37,73 @@ func (h Hint) Kind() string {
 	return "advisory"
 }
 
+// The operands of a hint pseudo.
+const (
+	resultOperand = iota
+	sourceOperand
+	registerOperand
+	strictOperand
+)
+
 // Find returns the hints of f in the order of the text. The error is a *mir.Error.
 func Find(f *mir.Func) ([]Hint, error) {
 	var found []Hint
-	for _, b := range f.Blocks {
-		for _, in := range b.Instrs {
-			if !in.Op.Is(isa.Hint) {
-				continue
-			}
-			h, problem := read(f, in)
-			if problem != "" {
-				return nil, &mir.Error{Instr: in, Text: problem}
-			}
-			found = append(found, h)
+	for in := range f.Instrs {
+		if !in.Op.Is(isa.Hint) {
+			continue
 		}
+		if problem := problemWith(f, in); problem != "" {
+			return nil, &mir.Error{Instr: in, Text: problem}
+		}
+		register, _ := in.Imm(registerOperand)
+		strict, _ := in.Imm(strictOperand)
+		found = append(found, Hint{
+			Instr: in, Bank: in.Op.HintBank, Register: int(register), Width: in.Op.HintWidth, Strict: strict != 0,
+		})
 	}
 	return found, nil
 }
 
-func read(f *mir.Func, in *mir.Instr) (h Hint, problem string) {
-	const largest = 1 << 31
-	register, isNumber := in.Imm(2)
-	strict, isFlag := in.Imm(3)
+// problemWith says why a pseudo is malformed, or returns "".
+func problemWith(f *mir.Func, in *mir.Instr) string {
+	register, isNumber := in.Imm(registerOperand)
+	_, isFlag := in.Imm(strictOperand)
 	switch {
 	case !isNumber || !isFlag:
-		return h, "a hint's register number and strict flag must be integers"
-	case register < -largest || register >= largest:
-		return h, "a hint's register number must fit 32 bits"
+		return "a hint's register number and strict flag must be integers"
+	case register < math.MinInt32 || register > math.MaxInt32:
+		return "a hint's register number must fit 32 bits"
 	case in.InBundle:
-		return h, "a hint cannot be in a bundle"
+		return "a hint cannot be in a bundle"
 	}
-	h = Hint{Instr: in, Bank: in.Op.HintBank, Register: int(register), Width: in.Op.HintWidth, Strict: strict != 0}
-	for i, role := range [...]string{"result", "source"} {
-		o := &in.Ops[i]
-		if !o.IsReg() {
-			return h, fmt.Sprintf("the %s of a hint must be a register", role)
-		}
-		if o.Kind == mir.Physical && (o.Phys.Base == isa.SCC || i == 0 && !o.Phys.Base.General()) {
-			return h, fmt.Sprintf("%s cannot be the %s of a hint; copy it through a virtual register", o.Phys.MIR(), role)
-		}
-		if _, width := f.Lanes(o); width != h.Width {
-			return h, fmt.Sprintf("%s hints %d bits, but its %s has %d", in.Op.Name, 32*h.Width, role, 32*width)
-		}
+	result, source := &in.Ops[resultOperand], &in.Ops[sourceOperand]
+	if problem := cmp.Or(operandProblem(f, in, result, "result"), operandProblem(f, in, source, "source")); problem != "" {
+		return problem
 	}
-	if from, to := f.Banks(&in.Ops[1]), f.Banks(&in.Ops[0]); from != isa.Scalar && !in.Ops[1].Is(mir.Undef) && (h.Bank == isa.SGPR || to == isa.Scalar) {
-		return h, "the source is in a vector register, so it may differ between threads and cannot move to an SGPR; use V_READFIRSTLANE_B32 if it is uniform"
+
+	hintsScalar := in.Op.HintBank == isa.SGPR
+	resultIsScalar := f.Banks(result) == isa.Scalar
+	sourceMayDiverge := f.Banks(source) != isa.Scalar && !source.Is(mir.Undef)
+	switch {
+	case sourceMayDiverge && (hintsScalar || resultIsScalar):
+		return "the source is in a vector register, so it may differ between threads and cannot move to an SGPR; " +
+			"use V_READFIRSTLANE_B32 if it is uniform"
+	case resultIsScalar && !hintsScalar:
+		return fmt.Sprintf("the result of %s must be a vector register", in.Op.Name)
 	}
-	if h.Bank != isa.SGPR && f.Banks(&in.Ops[0]) == isa.Scalar {
-		return h, fmt.Sprintf("the result of %s must be a vector register", in.Op.Name)
+	return ""
+}
+
+func operandProblem(f *mir.Func, in *mir.Instr, o *mir.Operand, role string) string {
+	if !o.IsReg() {
+		return fmt.Sprintf("the %s of a hint must be a register", role)
 	}
-	return h, ""
+	if o.Kind == mir.Physical && (o.Phys.Base == isa.SCC || o.Is(mir.Def) && !o.Phys.Base.General()) {
+		return fmt.Sprintf("%s cannot be the %s of a hint; copy it through a virtual register", o.Phys.MIR(), role)
+	}
+	_, width := f.Lanes(o)
+	if width != in.Op.HintWidth {
+		return fmt.Sprintf("%s hints %d bits, but its %s has %d", in.Op.Name, 32*in.Op.HintWidth, role, 32*width)
+	}
+	return ""
 }

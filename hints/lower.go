@@ -3,6 +3,7 @@ package hints
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -23,7 +24,9 @@ func Lower(f *mir.Func, attached []Attachment) *mir.Func {
 		if a.Via != nil {
 			text += fmt.Sprintf(" by %s on line %d", a.Link(), a.Via.Line)
 		}
-		comments[i] = f.BuildComment(text)
+		line := a.Hint.Instr.Text
+		indent := strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))
+		comments[i] = &mir.Instr{Op: mir.Comment, Text: indent + "; " + text}
 	}
 	f.Blocks[0].Instrs = slices.Concat(comments, f.Blocks[0].Instrs)
 	return f
@@ -34,9 +37,13 @@ func Drop(f *mir.Func, chosen func(*mir.Instr) bool) *mir.Func {
 	f = f.Clone()
 	for _, b := range f.Blocks {
 		for i, in := range b.Instrs {
-			if in.Op.Is(isa.Hint) && chosen(in) {
-				b.Instrs[i] = in.Truncated(2).WithOpcode(f.Target.Opcode("COPY"))
+			if !in.Op.Is(isa.Hint) || !chosen(in) {
+				continue
 			}
+			for len(in.Ops) > registerOperand {
+				in = in.Without(len(in.Ops) - 1)
+			}
+			b.Instrs[i] = in.WithOpcode(f.Target.Opcode("COPY"))
 		}
 	}
 	return f

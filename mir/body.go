@@ -25,8 +25,8 @@ type bodyParser struct {
 func (f *Func) parseBody(regs *regTable, opt Options) error {
 	text := f.source.Text[:f.body.end]
 	lines := strings.Count(text[f.body.start:], "\n") + 1
-	if lines > MaxBodyLines {
-		return diag.Errorf(f.Pos(), "the function is longer than the limit of %d lines", MaxBodyLines)
+	if lines > maxBodyLines {
+		return diag.Errorf(f.Pos(), "the function is longer than the limit of %d lines", maxBodyLines)
 	}
 	p := &bodyParser{instrParser: newInstrParser(f, regs, lines), all: make([]*Instr, 0, lines),
 		listed: map[*Block][]int{}, numbers: map[int]*Block{}}
@@ -55,8 +55,8 @@ func (f *Func) parseBody(regs *regTable, opt Options) error {
 }
 
 func (p *bodyParser) parseLine(next int) error {
-	if len(p.text) > MaxLineBytes {
-		return p.errorf(0, "the line is longer than the limit of %d bytes", MaxLineBytes)
+	if len(p.text) > maxLineBytes {
+		return p.errorf(0, "the line is longer than the limit of %d bytes", maxLineBytes)
 	}
 	column := 0
 	for column < len(p.text) && p.text[column] <= ' ' {
@@ -126,8 +126,8 @@ func (p *bodyParser) startBlock(column, next int) error {
 	}
 	label := syntax.WithoutComments(p.text[column+len("bb."):])
 	number, digits := cutNumber(label)
-	if digits == 0 || number > MaxNumber {
-		return p.errorf(column+len("bb."), "expected a block number from 0 to %d", MaxNumber)
+	if digits == 0 || number > maxNumber {
+		return p.errorf(column+len("bb."), "expected a block number from 0 to %d", maxNumber)
 	}
 	if !strings.Contains(label, ":") {
 		return p.errorf(len(p.text), "expected ':' after the block label")

@@ -29,7 +29,7 @@ func (f *Func) NewInstr(origin *Instr, opcode string, operands ...Operand) *Inst
 	if op == nil {
 		panic("mir: cannot build the unknown opcode " + opcode)
 	}
-	in := &Instr{Op: op, Ops: withImplicit(op, operands)}
+	in := &Instr{Op: op, Ops: withImplicit(op, operands), edited: true}
 	if origin != nil {
 		in.Line, in.offset = origin.Line, origin.offset
 	}
@@ -51,6 +51,13 @@ func (f *Func) NewInstr(origin *Instr, opcode string, operands ...Operand) *Inst
 	}
 	f.spell(in, origin)
 	return in
+}
+
+// BuildCopy makes "dst = COPY src", whether the two were results or sources before.
+func (f *Func) BuildCopy(origin *Instr, dst, src Operand) *Instr {
+	dst.Flags = dst.Flags&^Implicit | Def
+	src.Flags &^= Implicit | Def
+	return f.NewInstr(origin, "COPY", dst, src)
 }
 
 // withImplicit returns the operands in llc's order: the explicit ones, those of
@@ -110,6 +117,9 @@ func (f *Func) appendOperands(line []byte, operands []Operand, areResults bool, 
 		}
 		o.span = syntax.Span{Lo: int32(start), Hi: int32(len(line))}
 		o.Flags &^= respell
+		if o.Kind == Virtual {
+			o.Flags |= respell // its class may yet change
+		}
 	}
 	return line
 }

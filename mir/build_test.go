@@ -35,7 +35,13 @@ func TestABuiltInstructionIsWhatItsTextParsesTo(t *testing.T) {
 	} {
 		assert.Equal(t, want, f.Format(got))
 		assert.Equal(t, origin.Line, got.Line)
-		assert.ElementsMatch(t, instr(t, want).Ops, got.Ops, want)
+		parsed := instr(t, want)
+		for i, o := range parsed.Ops {
+			if o.Kind == mir.Virtual {
+				parsed.SetReg(i, o) // as in a built instruction, it is spelled when printed
+			}
+		}
+		assert.ElementsMatch(t, parsed.Ops, got.Ops, want)
 	}
 }
 

@@ -5,3 +5,10 @@ func (o Options) WithoutShapeCache() Options {
 	o.noShapeCache = true
 	return o
 }
+
+// The limits that the tests go past.
+const (
+	MaxLineBytes = maxLineBytes
+	MaxBodyLines = maxBodyLines
+	MaxYAMLBytes = maxYAMLBytes
+)

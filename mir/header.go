@@ -148,8 +148,8 @@ func indentOf(line string) int {
 }
 
 func (f *Func) decode(s *section) error {
-	if s.end-s.start > MaxYAMLBytes {
-		return diag.Errorf(f.posAt(s.start), "the YAML under %q is larger than the limit of %d bytes", s.key, MaxYAMLBytes)
+	if s.end-s.start > maxYAMLBytes {
+		return diag.Errorf(f.posAt(s.start), "the YAML under %q is larger than the limit of %d bytes", s.key, maxYAMLBytes)
 	}
 	var doc yaml.Node
 	text := f.source.Text[s.start:s.end]
@@ -283,8 +283,8 @@ func (f *Func) readStack() error {
 	}
 	for _, row := range s.value.Content {
 		id, err := strconv.ParseUint(field(row, "id").Value, 10, 31)
-		if err != nil || id > MaxStackID {
-			return diag.Errorf(f.posAt(f.offsetOf(s, row)), "a stack object needs an id from 0 to %d", MaxStackID)
+		if err != nil || id > maxStackID {
+			return diag.Errorf(f.posAt(f.offsetOf(s, row)), "a stack object needs an id from 0 to %d", maxStackID)
 		}
 		size, _ := strconv.Atoi(field(row, "size").Value) // a variable-sized object has none
 		align, _ := strconv.Atoi(field(row, "alignment").Value)

@@ -33,17 +33,14 @@ func (f *Func) setSection(key, value string) {
 	h.edit(edit{at, key, text})
 }
 
-// SetProperty sets a top-level value, such as that of noVRegs.
+// SetProperty sets a top-level value, such as that of noVRegs. An empty value deletes the key.
 func (f *Func) SetProperty(key, value string) {
-	if f.Property(key) != value {
-		f.setSection(key, strings.Repeat(" ", max(1, 16-len(key)))+value)
-	}
-}
-
-// RemoveProperty deletes a top-level key.
-func (f *Func) RemoveProperty(key string) {
-	if s := f.header.section(key); s != nil {
+	s := f.header.section(key)
+	switch {
+	case value == "" && s != nil:
 		f.header.edit(edit{s.span, key, ""})
+	case f.Property(key) != value:
+		f.setSection(key, strings.Repeat(" ", max(1, 16-len(key)))+value)
 	}
 }
 

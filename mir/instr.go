@@ -56,7 +56,6 @@ const (
 	Undef        = syntax.Undef
 	EarlyClobber = syntax.EarlyClobber
 	DebugUse     = syntax.DebugUse
-	Renamable    = syntax.Renamable
 
 	respell  Flags = 1 << 15 // print from the fields, not from the text
 	printTie Flags = 1 << 14 // the text has (tied-def N)

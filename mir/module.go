@@ -15,12 +15,12 @@ import (
 
 // Limits on input, far above real use.
 const (
-	MaxFileBytes = 1 << 30
-	MaxLineBytes = 1 << 22   // llc prints a call's own register mask in 1.3 MB
-	MaxBodyLines = 1 << 22   // of one function
-	MaxYAMLBytes = 1 << 24   // under one key that goes through the YAML parser
-	MaxNumber    = 1<<31 - 1 // of a register or block
-	MaxStackID   = 1<<30 - 1 // which leaves room for spill slots
+	maxFileBytes = 1 << 30
+	maxLineBytes = 1 << 22   // llc prints a call's own register mask in 1.3 MB
+	maxBodyLines = 1 << 22   // of one function
+	maxYAMLBytes = 1 << 24   // under one key that goes through the YAML parser
+	maxNumber    = 1<<31 - 1 // of a register or block
+	maxStackID   = 1<<30 - 1 // which leaves room for spill slots
 )
 
 // A Module is a MIR file.
@@ -48,8 +48,8 @@ type span struct{ start, end int }
 // Parse reads a MIR file. Functions are parsed in parallel; the error is that
 // of the first bad one, and is a *diag.Diagnostic.
 func Parse(src diag.Source, opt Options) (*Module, error) {
-	if len(src.Text) > MaxFileBytes {
-		return nil, diag.Errorf(diag.Pos{File: src.Name}, "the file is larger than the limit of %d bytes", MaxFileBytes)
+	if len(src.Text) > maxFileBytes {
+		return nil, diag.Errorf(diag.Pos{File: src.Name}, "the file is larger than the limit of %d bytes", maxFileBytes)
 	}
 	src.Text = normalize(src.Text)
 	m := &Module{Source: src}

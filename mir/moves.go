@@ -27,21 +27,21 @@ func (in *Instr) Moves() []Move {
 		return wholeMove
 	case name == "PHI" || name == "REG_SEQUENCE":
 		for i, n := 1, in.NumExplicit(); i+1 < n; i += 2 {
-			moves = append(moves, Move{Source: i, To: in.SubRegAt(i + 1)})
+			moves = append(moves, Move{Source: i, To: in.subRegAt(i + 1)})
 		}
 	case name == "INSERT_SUBREG":
-		moves = []Move{{Source: 1}, {Source: 2, To: in.SubRegAt(3)}}
+		moves = []Move{{Source: 1}, {Source: 2, To: in.subRegAt(3)}}
 	case name == "SUBREG_TO_REG":
-		moves = []Move{{Source: 2, To: in.SubRegAt(3)}}
+		moves = []Move{{Source: 2, To: in.subRegAt(3)}}
 	case name == "EXTRACT_SUBREG":
-		moves = []Move{{Source: 1, From: in.SubRegAt(2)}}
+		moves = []Move{{Source: 1, From: in.subRegAt(2)}}
 	}
 	return moves
 }
 
-// SubRegAt returns the subregister index in operand i, or the zero SubReg if it
+// subRegAt returns the subregister index in operand i, or the zero SubReg if it
 // has none.
-func (in *Instr) SubRegAt(i int) isa.SubReg {
+func (in *Instr) subRegAt(i int) isa.SubReg {
 	if in.Ops[i].Kind != SubRegIndex {
 		return isa.SubReg{}
 	}

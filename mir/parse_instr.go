@@ -156,7 +156,7 @@ func (p *instrParser) register(o *Operand, token *syntax.Token) error {
 	}
 	reg, ok := p.regs.lookup(name[1:])
 	if !ok {
-		return p.errorf(int(token.Name.Lo), "register number above the limit of %d", MaxNumber)
+		return p.errorf(int(token.Name.Lo), "register number above the limit of %d", maxNumber)
 	}
 	o.Kind, o.index = Virtual, int32(reg)
 	if !token.Sub.Empty() {
@@ -186,7 +186,7 @@ func (p *instrParser) otherOperand(in *Instr, o *Operand, token *syntax.Token) e
 	case syntax.Block, syntax.Stack:
 		kind, rest, _ := strings.Cut(text, ".")
 		number, digits := cutNumber(rest)
-		o.index, ok = int32(number), digits > 0 && number <= MaxNumber
+		o.index, ok = int32(number), digits > 0 && number <= maxNumber
 		switch kind {
 		case "%bb":
 			o.Kind = BlockRef
@@ -265,18 +265,5 @@ func (f *Func) Build(origin *Instr, text string) *Instr {
 	if err != nil {
 		panic(fmt.Sprintf("mir: cannot build an instruction: %v", err))
 	}
-	return in
-}
-
-// BuildComment makes a comment line.
-func (f *Func) BuildComment(text string) *Instr {
-	return &Instr{Op: Comment, Text: f.indent + "; " + text}
-}
-
-// BuildCopy makes "dst = COPY src".
-func (f *Func) BuildCopy(origin *Instr, dst, src Operand) *Instr {
-	in := f.Build(origin, "$noreg = COPY $noreg")
-	in.SetReg(0, dst)
-	in.SetReg(1, src)
 	return in
 }

@@ -133,7 +133,7 @@ func (p *printer) body(f *Func) {
 			if len(p.buf) > printBuffer {
 				p.flush()
 			}
-			p.buf = append(f.AppendInstr(p.buf, in), '\n')
+			p.buf = append(f.appendInstr(p.buf, in), '\n')
 		}
 		p.text(b.tail)
 	}
@@ -171,10 +171,10 @@ func (p *printer) liveIns(f *Func, b *Block) {
 }
 
 // Format returns the text of an instruction, without its indentation.
-func (f *Func) Format(in *Instr) string { return strings.TrimSpace(string(f.AppendInstr(nil, in))) }
+func (f *Func) Format(in *Instr) string { return strings.TrimSpace(string(f.appendInstr(nil, in))) }
 
-// AppendInstr appends the line of an instruction, without a newline.
-func (f *Func) AppendInstr(b []byte, in *Instr) []byte {
+// appendInstr appends the line of an instruction, without a newline.
+func (f *Func) appendInstr(b []byte, in *Instr) []byte {
 	done := int32(0)
 	for i := 0; in.edited && i < len(in.Ops); i++ {
 		if o := &in.Ops[i]; o.Is(respell) {

@@ -55,14 +55,14 @@ func (t *regTable) namedEntry(name string) *regEntry {
 }
 
 // lookup returns the register with this name, which has no %. It fails for a
-// number above MaxNumber.
+// number above maxNumber.
 func (t *regTable) lookup(name string) (VReg, bool) {
 	var e *regEntry
 	number, digits := cutNumber(name)
 	switch {
 	case digits == 0:
 		e, number = t.namedEntry(name), -1
-	case number > MaxNumber:
+	case number > maxNumber:
 		return 0, false
 	default:
 		e = t.entry(number)
@@ -81,10 +81,10 @@ func (t *regTable) lookup(name string) (VReg, bool) {
 	return VReg(e.reg - 1), true
 }
 
-// cutNumber reads leading digits. Too large a number comes back above MaxNumber.
+// cutNumber reads leading digits. Too large a number comes back above maxNumber.
 func cutNumber(s string) (number, digits int) {
 	for ; digits < len(s) && s[digits]-'0' < 10; digits++ {
-		number = min(number*10+int(s[digits]-'0'), MaxNumber+1)
+		number = min(number*10+int(s[digits]-'0'), maxNumber+1)
 	}
 	return number, digits
 }
@@ -130,7 +130,7 @@ func (t *regTable) declareRows(text string, offset int) (end int, complete bool)
 		number, digits := cutNumber(row)
 		row, ok = strings.CutPrefix(row[digits:], ", class: ")
 		comma := strings.IndexByte(row, ',')
-		if !ok || digits == 0 || number > MaxNumber || comma < 0 {
+		if !ok || digits == 0 || number > maxNumber || comma < 0 {
 			return end, false
 		}
 		class, preferred := row[:comma], ""
@@ -158,7 +158,7 @@ func (t *regTable) declareFromYAML(s *section) error {
 	for _, row := range s.value.Content {
 		number, err := strconv.ParseUint(field(row, "id").Value, 10, 31)
 		if err != nil {
-			return diag.Errorf(t.f.posAt(t.f.offsetOf(s, row)), "a register needs an id from 0 to %d", MaxNumber)
+			return diag.Errorf(t.f.posAt(t.f.offsetOf(s, row)), "a register needs an id from 0 to %d", maxNumber)
 		}
 		class := field(row, "class")
 		if !t.declare(int(number), class.Value, field(row, "preferred-register").Value) {

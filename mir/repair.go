@@ -128,25 +128,15 @@ func (in *Instr) WithOpcode(op *isa.Opcode) *Instr {
 	return c
 }
 
-// WithImm returns in, or a copy of it, with a new value for an immediate operand.
-func (in *Instr) WithImm(i int, value int64) *Instr {
-	if old, _ := in.Imm(i); old == value {
-		return in
-	}
-	return in.splice(in.Ops[i].span, strconv.FormatInt(value, 10))
+// WithOperandText returns a copy of in with new text for operand i, which must not
+// be a register: another integer, or the text of inline assembly.
+func (in *Instr) WithOperandText(i int, text string) *Instr {
+	return in.splice(in.Ops[i].span, text)
 }
 
 // WithComment returns a copy of in with a comment at the end of its line.
 func (in *Instr) WithComment(text string) *Instr {
 	c := in.Clone()
 	c.Text += " ; " + text
-	return c
-}
-
-// Truncated returns a copy of in with only its first n operands. At least one
-// of them must follow the opcode.
-func (in *Instr) Truncated(n int) *Instr {
-	c := in.splice(syntax.Span{Lo: in.Ops[n-1].span.Hi, Hi: in.Ops[len(in.Ops)-1].span.Hi}, "")
-	c.Ops = c.Ops[:n]
 	return c
 }

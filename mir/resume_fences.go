@@ -74,7 +74,7 @@ func (m *Module) renumberScopes() {
 				if len(names[old]) == 1 {
 					scope = slices.Index(scopes, names[old][0])
 				}
-				b.Instrs[i] = in.WithImm(fenceScope, int64(scope))
+				b.Instrs[i] = in.WithOperandText(fenceScope, strconv.Itoa(scope))
 			}
 		}
 	}

@@ -20,7 +20,7 @@ func (in *Instr) WithoutTrailer(name string) *Instr {
 	return in.withoutItem(syntax.Span{Lo: value.Lo - int32(len(name+" ")), Hi: value.Hi})
 }
 
-// Without returns a copy of in that lacks operand i, which must be implicit.
+// Without returns a copy of in that lacks operand i, which must be implicit or the last.
 func (in *Instr) Without(i int) *Instr {
 	c := in.withoutItem(in.Ops[i].span)
 	c.Ops = slices.Delete(c.Ops, i, i+1)

@@ -8,17 +8,12 @@ import (
 	"unicode/utf8"
 )
 
-// A Severity says whether a Diagnostic stops the command.
-type Severity uint8
-
-// The severities, from most to least serious.
+// The severities. Only an error stops the command.
 const (
-	Error Severity = iota
-	Warning
-	Note
+	severityError   = "error"
+	severityWarning = "warning"
+	severityNote    = "note"
 )
-
-func (s Severity) String() string { return [...]string{"error", "warning", "note"}[s] }
 
 // A Pos is a place in a file. Line and Col count from 1; 0 means unknown.
 type Pos struct {
@@ -43,7 +38,7 @@ func (p Pos) String() string {
 
 // A Diagnostic is a message about the user's input.
 type Diagnostic struct {
-	Severity Severity
+	Severity string // "error", "warning" or "note"
 	Pos      Pos
 	Text     string
 	Notes    []*Diagnostic
@@ -51,17 +46,17 @@ type Diagnostic struct {
 
 // Errorf returns an error at pos.
 func Errorf(pos Pos, format string, args ...any) *Diagnostic {
-	return &Diagnostic{Severity: Error, Pos: pos, Text: fmt.Sprintf(format, args...)}
+	return &Diagnostic{Severity: severityError, Pos: pos, Text: fmt.Sprintf(format, args...)}
 }
 
 // Warnf returns a warning at pos.
 func Warnf(pos Pos, format string, args ...any) *Diagnostic {
-	return &Diagnostic{Severity: Warning, Pos: pos, Text: fmt.Sprintf(format, args...)}
+	return &Diagnostic{Severity: severityWarning, Pos: pos, Text: fmt.Sprintf(format, args...)}
 }
 
 // Notef adds a note to d and returns d.
 func (d *Diagnostic) Notef(pos Pos, format string, args ...any) *Diagnostic {
-	d.Notes = append(d.Notes, &Diagnostic{Severity: Note, Pos: pos, Text: fmt.Sprintf(format, args...)})
+	d.Notes = append(d.Notes, &Diagnostic{Severity: severityNote, Pos: pos, Text: fmt.Sprintf(format, args...)})
 	return d
 }
 
@@ -71,15 +66,15 @@ func (d *Diagnostic) Error() string {
 	if at := d.Pos.String(); at != "" {
 		b.WriteString(at + ": ")
 	}
-	b.WriteString(d.Severity.String() + ": " + d.Text)
+	b.WriteString(d.Severity + ": " + d.Text)
 	if d.Pos.Source != "" {
 		b.WriteString("\n" + excerpt(d.Pos.Source, d.Pos.Col))
 	}
-	if inner := d.Pos.Callee; inner != nil && d.Severity != Note {
-		b.WriteString("\n" + (&Diagnostic{Severity: Note, Pos: *inner, Text: "inlined from here"}).Error())
+	if inner := d.Pos.Callee; inner != nil && d.Severity != severityNote {
+		b.WriteString("\n" + (&Diagnostic{Severity: severityNote, Pos: *inner, Text: "inlined from here"}).Error())
 	}
 	if outer := d.Pos.Caller; outer != nil {
-		b.WriteString("\n" + (&Diagnostic{Severity: Note, Pos: *outer, Text: "called from here"}).Error())
+		b.WriteString("\n" + (&Diagnostic{Severity: severityNote, Pos: *outer, Text: "called from here"}).Error())
 	}
 	for _, n := range d.Notes {
 		b.WriteString("\n" + n.Error())

@@ -91,10 +91,13 @@ func (c *checker) findFixedOffsets() {
 		return
 	}
 	for _, s := range [...]*side{&c.before, &c.after} {
-		var err error
-		s.fixedOffsets, err = s.FixedOffsets()
-		if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
+		var objects []struct{ ID, Offset int }
+		if d, ok := errors.AsType[*diag.Diagnostic](s.Section("fixedStack", &objects)); ok {
 			c.fail(d)
+		}
+		s.fixedOffsets = map[int]int{}
+		for _, object := range objects {
+			s.fixedOffsets[object.ID] = object.Offset
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mirra-project/mirra/cmd/internal/llvm"
@@ -46,7 +47,7 @@ func (c *compiler) tableFences(m *mir.Module) {
 					row = len(c.fences)
 					c.fences = append(c.fences, definition)
 				}
-				b.Instrs[i] = in.WithImm(scopeOperand, int64(firstRow+row))
+				b.Instrs[i] = in.WithOperandText(scopeOperand, strconv.Itoa(firstRow+row))
 			}
 		}
 	}
@@ -88,7 +89,7 @@ func (c *compiler) lowerFences(ctx context.Context, m *mir.Module) error {
 					out = append(out, in)
 					continue
 				}
-				out = append(out, in.WithImm(scopeOperand, ownThread))
+				out = append(out, in.WithOperandText(scopeOperand, strconv.Itoa(ownThread)))
 				out = append(out, lowered[scope-firstRow]...)
 			}
 			b.Instrs = out

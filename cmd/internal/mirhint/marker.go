@@ -48,17 +48,20 @@ func useMarker(in *mir.Instr) (row int, ok bool) {
 }
 
 func buildAsmMarker(f *mir.Func, origin *mir.Instr, row int, result, source mir.Operand) *mir.Instr {
-	// 32 is convergent; 10 and 9 are a result and an operand of any class.
-	in := f.Build(origin, fmt.Sprintf(`INLINEASM &"%s%d", 32, 10, def $noreg, 9, $noreg`, irhint.MarkerPrefix, row))
-	in.SetReg(asmResult, result)
-	in.SetReg(asmSource, source)
-	return in
+	const convergent, anyResult, anySource = 32, 10, 9
+	in := f.NewInstr(origin, "INLINEASM", mir.Operand{}, mir.ImmediateOperand(convergent),
+		mir.ImmediateOperand(anyResult), writing(result), mir.ImmediateOperand(anySource), reading(source))
+	return in.WithOperandText(0, fmt.Sprintf(`&"%s%d"`, irhint.MarkerPrefix, row))
 }
 
 func buildUseMarker(f *mir.Func, origin *mir.Instr, row int, value mir.Operand) *mir.Instr {
-	in := f.Build(origin, "FAKE_USE $noreg, "+strconv.Itoa(row))
-	in.SetReg(0, reading(value))
-	return in
+	return f.NewInstr(origin, "FAKE_USE", reading(value), mir.ImmediateOperand(int64(row)))
+}
+
+// writing returns o as an explicit result.
+func writing(o mir.Operand) mir.Operand {
+	o.Flags = o.Flags&^mir.Implicit | mir.Def
+	return o
 }
 
 // reading returns an operand that reads what o writes or reads.
@@ -79,7 +82,7 @@ func rebuild(f *mir.Func, expand func(out []*mir.Instr, b *mir.Block, in *mir.In
 		}
 		b.Instrs = out
 	}
-	f.RemoveProperty("hasFakeUses") // llc works it out, and refuses a stale one
+	f.SetProperty("hasFakeUses", "") // llc works it out, and refuses a stale one
 }
 
 // Mark turns the pseudos of m into markers, and returns their table.
@@ -138,18 +141,16 @@ func Unmark(m *mir.Module, table []irhint.Hint) (rows []int) {
 }
 
 func buildPseudo(f *mir.Func, origin *mir.Instr, h irhint.Hint, result, source mir.Operand) *mir.Instr {
-	_, width := f.Lanes(&result)
-	strict, exec := 0, ", implicit $exec"
+	strict := mir.ImmediateOperand(0)
 	if h.Strict {
-		strict = 1
+		strict = mir.ImmediateOperand(1)
 	}
-	if h.Bank == isa.SGPR {
-		exec = ""
+	operands := []mir.Operand{writing(result), reading(source), mir.ImmediateOperand(h.Register), strict}
+	if h.Bank != isa.SGPR {
+		operands = append(operands, mir.PhysicalOperand(isa.Reg{Base: isa.ExecLo, Width: 2}, mir.Implicit))
 	}
-	in := f.Build(origin, fmt.Sprintf("$noreg = %s $noreg, %d, %d%s", isa.HintOpcodeName(h.Bank, width), h.Register, strict, exec))
-	in.SetReg(0, result)
-	in.SetReg(1, source)
-	return in
+	_, width := f.Lanes(&result)
+	return f.NewInstr(origin, isa.HintOpcodeName(h.Bank, width), operands...)
 }
 
 // eachMarker visits the hints of f, with the operand that holds the hinted value.

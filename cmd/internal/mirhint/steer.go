@@ -1,7 +1,6 @@
 package mirhint
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -164,29 +163,23 @@ func (w *rewrite) marker(source site, in *mir.Instr, row int) []*mir.Instr {
 // buildConstant makes a constant again, for one use. llc shares one among all
 // uses and hoists it from loops, where it would wait in registers of its own.
 func (w *rewrite) buildConstant(out *[]*mir.Instr, origin *mir.Instr, dwords []int32, bank isa.Bank) mir.VReg {
-	text := "$noreg = REG_SEQUENCE"
-	for i := range dwords {
-		text += fmt.Sprintf(" $noreg, %%subreg.sub%d,", i)
-	}
-	if len(dwords) == 1 {
-		text = "$noreg = COPY $noreg"
-	}
-	join := w.Build(origin, strings.TrimSuffix(text, ","))
+	var pieces []mir.Operand // each with its place in the tuple
 	for i, dword := range dwords {
-		move, from := "$noreg = V_MOV_B32_e32 %d, implicit $exec", isa.VGPR
+		move, from := "V_MOV_B32_e32", isa.VGPR
 		if bank == isa.SGPR {
-			move, from = "$noreg = S_MOV_B32 %d", isa.SGPR
+			move, from = "S_MOV_B32", isa.SGPR
 		} else if bank == isa.AGPR && -16 <= dword && dword <= 64 { // it takes only inline constants
-			move, from = "$noreg = V_ACCVGPR_WRITE_B32_e64 %d, implicit $exec", isa.AGPR
+			move, from = "V_ACCVGPR_WRITE_B32_e64", isa.AGPR
 		}
-		piece := mir.VirtualOperand(w.NewReg(w.Target.ClassFor(from, 1)), isa.SubReg{}, 0)
-		in := w.Build(origin, fmt.Sprintf(move, dword))
-		in.SetReg(0, piece)
-		join.SetReg(1+2*i, piece)
-		*out = append(*out, in)
+		piece := whole(w.NewReg(w.Target.ClassFor(from, 1)))
+		*out = append(*out, w.NewInstr(origin, move, writing(piece), mir.ImmediateOperand(int64(dword))))
+		pieces = append(pieces, piece, mir.Operand{Kind: mir.SubRegIndex, Sub: isa.SubReg{Offset: uint8(i), Width: 1}})
 	}
 	tuple := w.NewReg(w.Target.ClassFor(bank, len(dwords)))
-	join.SetReg(0, whole(tuple))
-	*out = append(*out, join)
+	if len(dwords) == 1 {
+		*out = append(*out, w.BuildCopy(origin, whole(tuple), pieces[0]))
+	} else {
+		*out = append(*out, w.NewInstr(origin, "REG_SEQUENCE", slices.Insert(pieces, 0, writing(whole(tuple)))...))
+	}
 	return tuple
 }

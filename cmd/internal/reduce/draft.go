@@ -72,7 +72,8 @@ func (d *draft) current(in *mir.Instr) *mir.Instr {
 
 func (d *draft) change(f *mir.Func, in, to *mir.Instr) {
 	d.changed[in] = to
-	d.lines[lineOf(in)] = string(f.AppendInstr(nil, to)) + "\n"
+	indent := strings.TrimSuffix(in.Text, strings.TrimLeft(in.Text, " \t"))
+	d.lines[lineOf(in)] = indent + f.Format(to) + "\n"
 }
 
 // finish mends the functions whose code has changed, and returns the text.
