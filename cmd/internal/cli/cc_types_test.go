@@ -132,6 +132,47 @@ func TestHintsSteerArraysOfAccumulators(t *testing.T) {
 	}
 }
 
+func TestAHintSteersAnAccumulatorThatItReachesInPieces(t *testing.T) {
+	w := newClangWorkspace(t)
+	inLoop := matrixLoop(t, w.compileKernel(`struct Floats { float v[16]; };
+		KERNEL(h4 *A, Floats *C, int n) {
+		  Floats acc = AGPR(Floats{}, 16);
+		  for (int k = 0; k < n; k++) {
+		    f16 sum = __builtin_amdgcn_mfma_f32_32x32x8f16(A[k + THREAD], A[k], __builtin_bit_cast(f16, acc), 0, 0, 0);
+		    acc = __builtin_bit_cast(Floats, sum);
+		  }
+		  C[THREAD] = acc;
+		}`))
+	assert.Regexp(t, `v_mfma\S+ a\[16:31\], .*, a\[16:31\]`, inLoop)
+	assert.NotContains(t, inLoop, "v_accvgpr")
+
+	// This is how LLVM leaves an array of two accumulators that it has made into one vector.
+	inLoop = matrixLoop(t, w.llc("gfx942", `define amdgpu_kernel void @k(ptr addrspace(1) %out, <4 x half> %a, i32 %n) "amdgpu-agpr-alloc"="0" {
+entry:
+  %first = call <4 x float> @llvm.amdgcn.sched.agpr.v4f32(<4 x float> zeroinitializer, i32 8, i32 1)
+  %second = call <4 x float> @llvm.amdgcn.sched.agpr.v4f32(<4 x float> splat (float 1.0), i32 12, i32 1)
+  %start = shufflevector <4 x float> %first, <4 x float> %second, <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %array = phi <8 x float> [ %start, %entry ], [ %sums, %loop ]
+  %low = shufflevector <8 x float> %array, <8 x float> poison, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  %high = shufflevector <8 x float> %array, <8 x float> poison, <4 x i32> <i32 4, i32 5, i32 6, i32 7>
+  %x = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x16f16(<4 x half> %a, <4 x half> %a, <4 x float> %low, i32 0, i32 0, i32 0)
+  %y = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x16f16(<4 x half> %a, <4 x half> %a, <4 x float> %high, i32 0, i32 0, i32 0)
+  %sums = shufflevector <4 x float> %x, <4 x float> %y, <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
+  %next = add i32 %i, 1
+  %done = icmp eq i32 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  store <8 x float> %sums, ptr addrspace(1) %out
+  ret void
+}`))
+	assert.Regexp(t, `v_mfma\S+ a\[8:11\], .*, a\[8:11\]`, inLoop)
+	assert.Regexp(t, `v_mfma\S+ a\[12:15\], .*, a\[12:15\]`, inLoop)
+	assert.NotContains(t, inLoop, "v_accvgpr")
+}
+
 func TestLateConstantsAtEachLevelInEachLanguage(t *testing.T) {
 	w := newClangWorkspace(t)
 	for _, name := range w.putInBothLanguages(`struct Pair pair = {p[lane], p[lane + 64]}; pair = VGPR(pair, 30);

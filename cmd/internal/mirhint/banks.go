@@ -16,6 +16,7 @@ type choice struct {
 	opcodes   map[*mir.Instr]*isa.Opcode // MFMAs whose form is settled
 	constants map[site]isa.Bank          // to be built afresh for that use
 	chosen    []mir.VReg                 // the keys of banks, as a work list
+	feeding   map[mir.VReg]bool          // see feedsAccumulator
 }
 
 func (c *choice) choose(r mir.VReg, bank isa.Bank) {
@@ -88,6 +89,8 @@ func (c *choice) reachForward(use site, bank isa.Bank) {
 	case c.accumulator(use.in) == use.op:
 		c.settle(use.in, bank)
 	case (use.in.Op.Name == "COPY" || use.in.Op.Name == "PHI") && use.operand().Sub.Width == 0 && c.allAccept(result.VReg(), bank):
+		c.choose(result.VReg(), bank)
+	case bank == isa.AGPR && isCopy(use.in) && c.feedsAccumulator(result.VReg()) && c.allAccept(result.VReg(), bank):
 		c.choose(result.VReg(), bank)
 	}
 }
