@@ -97,6 +97,7 @@ func (t *task) emitCode(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	t.placeAsmWarnings(in)
 	return code, t.writeStackUsage(in.Text)
 }
 

@@ -90,3 +90,13 @@ KERNEL(int *p) { wait(); *p = VGPR(*p, 4); }`)
 	w.put("k.ll", "define void @f() {\n  call void asm sideeffect \"; $0\", \"{s[1:2]}\"(i64 1)\n  ret void\n}\n")
 	assert.Regexp(t, `^k.ll:2:3: error: couldn't allocate input reg`, w.fail("", "llc", "-mcpu=gfx90a", "k.ll"))
 }
+
+func TestInlineAssemblyWarningsHaveALine(t *testing.T) {
+	w := newClangWorkspace(t)
+	args := ccArgs("gfx90a", w.putKernel("KERNEL() {\n  asm volatile(\"s_nop 0\" ::: \"s32\");\n}")...)
+	_, _, stderr := w.run("", args...)
+	assert.Regexp(t, `^k.hip:2:3: warning: inline asm clobber list contains reserved registers: s32\n`, stderr)
+	assert.NotContains(t, stderr, "at line")
+	_, _, stderr = w.run("", append(args, "-Wno-inline-asm")...)
+	assert.Empty(t, stderr)
+}

@@ -28,11 +28,15 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 	require.NoError(t, err, "%s", out)
 
 	for name, tools := range map[string][]string{
-		"walkthrough": {"clang", "llc", "opt", "lld", "llvm-objdump"}, "commands": {"llc"},
+		"walkthrough": {"clang++", "clang-offload-bundler", "clang", "llc", "opt", "lld", "llvm-objdump"}, "commands": {"llc"},
 		"budgets": nil, "checker": nil, "scheduling": nil,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t, tools...)
+			env := append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+			if name == "walkthrough" {
+				env = append(env, "CMAKE_TOOLCHAIN_FILE="+hipToolchain(t))
+			}
 			blocks := regexp.MustCompile("(?s)```(sh|text)\n(.*?)```").FindAllStringSubmatch(readPage(t, name), -1)
 			require.NotEmpty(t, blocks)
 			var out []byte
@@ -43,7 +47,7 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 					continue
 				}
 				cmd := exec.Command(shell, "-ec", block[2])
-				cmd.Dir, cmd.Env = w.dir, append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+				cmd.Dir, cmd.Env = w.dir, env
 				out, err = cmd.CombinedOutput()
 				shownToFail := i+1 < len(blocks) && strings.Contains(blocks[i+1][2], "error:")
 				require.Equal(t, shownToFail, err != nil, "%s\n%s", block[2], out)
@@ -54,7 +58,7 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 
 func TestEveryFlagIsInTheReference(t *testing.T) {
 	w, page := newWorkspace(t), readPage(t, "commands")
-	for _, command := range []string{"alloc", "explain", "check", "pressure", "budget", "llc", "opt", "cc", "test", "reduce"} {
+	for _, command := range []string{"alloc", "explain", "check", "pressure", "budget", "llc", "opt", "cc", "wrap", "test", "reduce"} {
 		flags := regexp.MustCompile(`(?m)^   --?([\w-]+)`).FindAllStringSubmatch(w.succeed("", "help", command), -1)
 		require.NotEmpty(t, flags)
 		for _, flag := range flags {

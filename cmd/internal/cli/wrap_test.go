@@ -64,18 +64,25 @@ func wrapArgs(args ...string) []string {
 	return slices.Concat([]string{"wrap", "clang++-22"}, bareFlags, args)
 }
 
-func TestCMakeProjectBuildsThroughWrap(t *testing.T) {
+// hipToolchain returns the file with which CMake builds HIP, or skips the test.
+func hipToolchain(t *testing.T) string {
 	llvmtest.Tool(t, "cmake")
 	llvmtest.Tool(t, "make")
 	llvmtest.File(t, "/usr/include/hip/hip_runtime.h")
+	return absolute(t, "../../../testdata/hip/debian12.cmake")
+}
+
+func TestCMakeProjectBuildsThroughWrap(t *testing.T) {
+	toolchain := hipToolchain(t)
 	w := newWrapWorkspace(t)
 	out, err := exec.Command("go", "build", "-o", w.dir, "../../mirra").CombinedOutput()
 	require.NoError(t, err, "%s", out)
 
 	project := absolute(t, "testdata/wrap")
 	w.shell(`export PATH="$PWD:$PATH"
-		sh "$1/configure" "$1" build -DCMAKE_HIP_ARCHITECTURES="gfx908;gfx90a" -DCMAKE_HIP_COMPILER_LAUNCHER="mirra;wrap"
-		cmake --build build`, project)
+		cmake -S "$1" -B build --toolchain "$2" -DCMAKE_BUILD_TYPE=Release \
+		  -DCMAKE_HIP_ARCHITECTURES="gfx908;gfx90a" -DCMAKE_HIP_COMPILER_LAUNCHER="mirra;wrap"
+		cmake --build build`, project, toolchain)
 	assert.Equal(t, "8 1\n", w.shell("build/app"), "on the host the builtins return their values")
 	for _, cpu := range []string{"gfx908", "gfx90a"} {
 		code := w.disassemble("build/app", cpu)
