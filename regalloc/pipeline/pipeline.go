@@ -40,7 +40,8 @@ type Options struct {
 	// Locate, if set, replaces the position of an instruction in every message.
 	Locate func(*mir.Func, *mir.Instr) diag.Pos
 	// Name, if set, gives messages a name for the value that an instruction writes,
-	// such as a variable of the source. For "" they use its register's.
+	// such as a variable of the source, or for the function if the instruction is nil.
+	// For "" they use the name in the MIR.
 	Name func(*mir.Func, *mir.Instr) string
 	// Timings, if set, gathers the time that each pass takes.
 	Timings *Timings

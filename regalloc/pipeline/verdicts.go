@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -144,7 +145,7 @@ func (j *job) compareWithUnhinted() {
 	if r.Occupancy < plain.Occupancy {
 		highest := slices.MaxFunc(r.Hints, func(a, b trace.Verdict) int { return reach(a) - reach(b) })
 		j.warn(highest.Instr, "hints lower the occupancy of %s from %d to %d waves: it uses %s with them and %s without",
-			r.Name, plain.Occupancy, r.Occupancy, describeUse(r.Used), describeUse(plain.Used))
+			j.sourceName(), plain.Occupancy, r.Occupancy, describeUse(r.Used), describeUse(plain.Used))
 	}
 }
 
@@ -161,4 +162,12 @@ func describeUse(used [isa.NumBanks]int) string {
 		return fmt.Sprintf("%d VGPRs, %d AGPRs and %d SGPRs", used[isa.VGPR], used[isa.AGPR], used[isa.SGPR])
 	}
 	return fmt.Sprintf("%d VGPRs and %d SGPRs", used[isa.VGPR], used[isa.SGPR])
+}
+
+// sourceName returns the name by which the user knows the function.
+func (j *job) sourceName() string {
+	if j.opt.Name == nil {
+		return j.f.Name
+	}
+	return cmp.Or(j.opt.Name(j.f, nil), j.f.Name)
 }

@@ -100,3 +100,9 @@ func TestInlineAssemblyWarningsHaveALine(t *testing.T) {
 	_, _, stderr = w.run("", append(args, "-Wno-inline-asm")...)
 	assert.Empty(t, stderr)
 }
+
+func TestMessagesNameAFunctionAsTheSourceDoes(t *testing.T) {
+	w := newClangWorkspace(t)
+	_, _, stderr := w.run("", ccArgs("gfx90a", w.putKernel("__attribute__((global)) void scale(int *p) { *p = VGPR(p[THREAD], 100); }")...)...)
+	assert.Contains(t, stderr, "hints lower the occupancy of scale from 8 to 4 waves")
+}

@@ -21,7 +21,11 @@ const variableOperand = 2
 // nameValues reads the variables from the module's debug instructions. It removes
 // those if only mirra asked for them. rows are the rows of the module's hints.
 func (u *Unit) nameValues(rows []int) {
-	if u.c.lines == nil || !strings.Contains(u.c.Text, "#dbg_") {
+	if u.c.lines == nil {
+		return
+	}
+	u.Options.Name = u.name
+	if !strings.Contains(u.c.Text, "#dbg_") {
 		return
 	}
 	u.variables, u.rows = map[int32]string{}, map[int32]int{}
@@ -38,7 +42,6 @@ func (u *Unit) nameValues(rows []int) {
 			}
 		}
 	}
-	u.Options.Name = u.name
 }
 
 // readVariables names each write of a register after the DBG_VALUE that follows it.
@@ -86,8 +89,11 @@ func (u *Unit) Variable(in *mir.Instr) string {
 	return u.variables[in.Line]
 }
 
-// name words Variable for a message.
+// name words Variable for a message. Without an instruction it names f, if that is mangled.
 func (u *Unit) name(f *mir.Func, in *mir.Instr) string {
+	if in == nil {
+		return u.demangled(f)
+	}
 	if variable := u.Variable(in); variable != "" {
 		return "'" + variable + "'"
 	}
@@ -95,4 +101,14 @@ func (u *Unit) name(f *mir.Func, in *mir.Instr) string {
 		return ""
 	}
 	return fmt.Sprintf("the value from line %d", u.locate(f, in).Line)
+}
+
+func (u *Unit) demangled(f *mir.Func) string {
+	if f.IR == nil || !strings.HasPrefix(f.Name, "_Z") {
+		return ""
+	}
+	if places := u.Module.IR.Locations(f.IR.Debug()); len(places) > 0 {
+		return places[0].Func
+	}
+	return ""
 }
