@@ -32,7 +32,6 @@ type Func struct {
 	preamble   string // those before the first block
 	indent     string // of instructions
 	nextNumber int    // above every register number in use
-	builder    *instrParser
 }
 
 // A VReg is a virtual register: an index into Func.Regs. It is not the number
@@ -92,7 +91,7 @@ func (b *Block) FirstTerminator() int {
 func (f *Func) Clone() *Func {
 	c := *f
 	c.Regs, c.Stack, c.header.edits = slices.Clip(f.Regs), slices.Clip(f.Stack), slices.Clone(f.header.edits)
-	c.Blocks, c.builder = make([]*Block, len(f.Blocks)), nil
+	c.Blocks = make([]*Block, len(f.Blocks))
 	blocks := make([]Block, len(f.Blocks))
 	for i, b := range f.Blocks {
 		blocks[i] = *b

@@ -2,7 +2,6 @@ package mir
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -151,9 +150,6 @@ func (p *instrParser) register(o *Operand, token *syntax.Token) error {
 		}
 		return nil
 	}
-	if p.regs == nil {
-		return p.errorf(int(token.Name.Lo), "set virtual registers with SetReg")
-	}
 	reg, ok := p.regs.lookup(name[1:])
 	if !ok {
 		return p.errorf(int(token.Name.Lo), "register number above the limit of %d", maxNumber)
@@ -247,23 +243,4 @@ func (p *instrParser) constrain(in *Instr, opcodeAt int) error {
 		}
 	}
 	return nil
-}
-
-// Build makes an instruction from text, which must be valid and name no
-// virtual register: write $noreg in its place and call SetReg. The instruction
-// takes the position of origin, which may be nil.
-func (f *Func) Build(origin *Instr, text string) *Instr {
-	if f.builder == nil {
-		f.builder = newInstrParser(f, nil, 0)
-	}
-	p := f.builder
-	p.text, p.line, p.offset = f.indent+text, 0, 0
-	if origin != nil {
-		p.line, p.offset = int(origin.Line), int(origin.offset)
-	}
-	in, _, err := p.parse()
-	if err != nil {
-		panic(fmt.Sprintf("mir: cannot build an instruction: %v", err))
-	}
-	return in
 }
