@@ -34,17 +34,19 @@ func newAssembly(text string, target *isa.Target) *assembly {
 	return a
 }
 
+// summaryField reads one of the comments that follow a function.
+func summaryField(summary, key string) (string, bool) {
+	_, rest, ok := strings.Cut(summary, "\n; "+key+": ")
+	value, _, _ := strings.Cut(rest, "\n")
+	return value, ok
+}
+
 // figures measures a function whose input had the accesses in own.
 func (a *assembly) figures(name string, own accesses) (f figures, err error) {
 	code, summary, _ := strings.Cut(a.functions[name], "; -- End function")
-	field := func(key string) (string, bool) {
-		_, rest, ok := strings.Cut(summary, "\n; "+key+": ")
-		value, _, _ := strings.Cut(rest, "\n")
-		return value, ok
-	}
-	registers, ok := field("TotalNumVgprs")
+	registers, ok := summaryField(summary, "TotalNumVgprs")
 	if !ok { // a target without AGPRs
-		if registers, ok = field("NumVgprs"); !ok {
+		if registers, ok = summaryField(summary, "NumVgprs"); !ok {
 			return f, fmt.Errorf("the assembly has no register counts for %s", name)
 		}
 	}
@@ -52,7 +54,7 @@ func (a *assembly) figures(name string, own accesses) (f figures, err error) {
 	if f.vectorRegisters, err = a.symbols.evaluate(registers); err != nil {
 		return f, err
 	}
-	if waves, isKernel := field("Occupancy"); isKernel {
+	if waves, isKernel := summaryField(summary, "Occupancy"); isKernel {
 		f.occupancy, err = a.symbols.evaluate(waves)
 	} else {
 		f.occupancy = vectorWaves(a.symbols.target, f.vectorRegisters)
@@ -115,16 +117,7 @@ func countCode(code string, own accesses) (f figures) {
 	weight := 1
 	for line := range strings.SplitSeq(code, "\n") {
 		text, comment, _ := strings.Cut(line, ";")
-		if strings.HasPrefix(text, ".LBB") || strings.HasPrefix(comment, " %bb.") {
-			weight = 1
-		}
-		// A loop's header lists the loops around it first, and its children without the =.
-		if m := loopDepth.FindStringSubmatch(comment); m != nil {
-			weight = 1
-			for range number(m[1]) {
-				weight *= loopWeight
-			}
-		}
+		weight = weightAfter(text, comment, weight)
 		if m := spillComment.FindStringSubmatch(comment); m != nil {
 			commented.add((number(m[1])+3)/4, weight)
 		}

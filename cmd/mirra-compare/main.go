@@ -1,9 +1,10 @@
-// Mirra-compare measures mirra against LLVM's greedy allocator on folders of MIR:
+// Mirra-compare measures mirra against LLVM on folders of IR or of MIR:
 //
-//	mirra-compare [-speed] PATH...
+//	mirra-compare [-ir] [-speed] PATH...
 //
-// llc finishes both allocations, and the figures come from the two assemblies.
-// docs/commands.md defines each figure.
+// IR goes through `mirra llc` and through one plain llc. MIR is allocated by both,
+// and llc finishes each allocation. The figures come from the two assemblies, and
+// docs/commands.md defines them.
 package main
 
 import (
@@ -35,6 +36,7 @@ func main() {
 type comparison struct {
 	mirra, llc string // the programs' paths
 	cpu        string
+	ir         bool // race on IR, rather than allocate MIR
 	speed      bool
 	runs, jobs int
 	worst      int
@@ -47,13 +49,15 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.SetOutput(stderr)
 	flags.StringVar(&c.mirra, "mirra", "mirra", "the `PROGRAM` to measure")
 	flags.StringVar(&c.cpu, "mcpu", "", "the `TARGET` of every file, in place of its own")
-	flags.BoolVar(&c.speed, "speed", false, "also measure time and memory, one run at a time; needs GNU time")
+	flags.BoolVar(&c.ir, "ir", false, "compare on the .ll files, even where there are .mir files")
+	flags.BoolVar(&c.speed, "speed", false, "also time both sides, one run at a time; for MIR, needs GNU time")
 	flags.IntVar(&c.runs, "runs", 3, "take the median time of `N` runs")
 	flags.IntVar(&c.jobs, "j", runtime.GOMAXPROCS(0), "compile `N` files at once")
 	flags.IntVar(&c.worst, "worst", 3, "list the `N` worst functions for each figure")
 	flags.Usage = func() {
 		fmt.Fprint(stderr, "Usage: mirra-compare [flags] PATH...\n\n"+
-			"Compares mirra with LLVM 22's allocator on each .mir file under the paths.\n"+
+			"Compares `mirra llc` with one plain llc on each .ll file under the paths.\n"+
+			"If there are .mir files, it compares the two allocators on those instead.\n"+
 			"Make such a file with: llc -stop-before=greedy kernel.ll -o kernel.mir\n\n")
 		flags.PrintDefaults()
 	}
@@ -74,7 +78,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 }
 
 func (c *comparison) compare(ctx context.Context, roots []string, out io.Writer) error {
-	files, err := findFiles(roots)
+	files, err := c.chooseFiles(roots)
 	if err != nil {
 		return err
 	}
@@ -89,11 +93,19 @@ func (c *comparison) compare(ctx context.Context, roots []string, out io.Writer)
 	}
 	defer func() { _ = os.RemoveAll(c.temp) }()
 
+	measure := c.measureCode
+	time := c.measureSpeed
+	report := c.report
+	if c.ir {
+		measure = c.race
+		time = c.timeCompiles
+		report = c.reportRace
+	}
 	var workers errgroup.Group
 	workers.SetLimit(c.jobs)
 	for _, f := range files {
 		workers.Go(func() error {
-			f.refusal = c.measureCode(ctx, f)
+			f.refusal = measure(ctx, f)
 			return ctx.Err()
 		})
 	}
@@ -105,25 +117,41 @@ func (c *comparison) compare(ctx context.Context, roots []string, out io.Writer)
 		if f.refusal != nil {
 			refused++
 		} else if c.speed {
-			if f.speed, err = c.measureSpeed(ctx, f); err != nil {
+			if f.speed, err = time(ctx, f); err != nil {
 				return fmt.Errorf("timing %s: %w", f.path, err)
 			}
 		}
 	}
-	if err := c.report(out, files); err != nil || refused == 0 {
+	if err := report(out, files); err != nil || refused == 0 {
 		return err
 	}
 	return fmt.Errorf("%d of %d files were refused, and are in no figure", refused, len(files))
 }
 
-// findFiles returns each root that is a file, and the .mir files under the others.
+// chooseFiles returns the MIR files, or the IR files if there are none or -ir says so.
+func (c *comparison) chooseFiles(roots []string) ([]*file, error) {
+	all, err := findFiles(roots)
+	if err != nil {
+		return nil, err
+	}
+	isIR := func(f *file) bool { return filepath.Ext(f.path) == ".ll" }
+	c.ir = c.ir || len(only(all, isIR)) == len(all)
+	chosen := only(all, func(f *file) bool { return isIR(f) == c.ir })
+	if len(chosen) == 0 {
+		return nil, errors.New("found no .mir file or .ll file to compare on")
+	}
+	return chosen, nil
+}
+
+// findFiles returns each root that is a file, and the .mir and .ll files under the others.
 func findFiles(roots []string) (files []*file, err error) {
 	for _, root := range roots {
 		if info, err := os.Stat(root); err == nil && info.IsDir() {
 			root += string(os.PathSeparator) // so that the walk enters a link to a folder
 		}
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && (path == root || filepath.Ext(path) == ".mir") {
+			isInput := path == root || filepath.Ext(path) == ".mir" || filepath.Ext(path) == ".ll"
+			if err == nil && !entry.IsDir() && isInput {
 				files = append(files, &file{path: path})
 			}
 			return err
@@ -131,9 +159,6 @@ func findFiles(roots []string) (files []*file, err error) {
 		if err != nil {
 			return nil, err
 		}
-	}
-	if len(files) == 0 {
-		return nil, errors.New("found no .mir file")
 	}
 	return files, nil
 }

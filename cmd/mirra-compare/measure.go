@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mirra-project/mirra/cmd/internal/driver"
 	"github.com/mirra-project/mirra/cmd/internal/files"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -23,6 +24,7 @@ type file struct {
 	target    *isa.Target
 	instrs    int
 	functions []function
+	heats     []heat // in the place of functions, for IR
 	speed     speed
 	refusal   error // why it is in no figure
 }
@@ -62,9 +64,10 @@ func (c *comparison) measureCode(ctx context.Context, f *file) error {
 	if err := checkAllocated(allocated, f.target); err != nil {
 		return err
 	}
-	for _, f := range input.Funcs {
-		f.Repair()
+	if err := input.RepairForResume(); err != nil {
+		return err
 	}
+	driver.Repair(input)
 	readable := input.String()
 	if readable != text && c.speed {
 		if err := c.keepRepaired(f, readable); err != nil {

@@ -68,12 +68,16 @@ func (c *comparison) report(out io.Writer, files []*file) error {
 			writeSpeed(w, accepted)
 		}
 	}
+	writeRefusals(w, files)
+	return w.Flush()
+}
+
+func writeRefusals(w io.Writer, files []*file) {
 	for _, f := range files {
 		if f.refusal != nil {
 			fmt.Fprintf(w, "refused %s: %v\n", f.path, f.refusal)
 		}
 	}
-	return w.Flush()
 }
 
 func writeFigures(w io.Writer, functions []function) {

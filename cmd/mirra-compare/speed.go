@@ -30,13 +30,12 @@ func (c *comparison) measureSpeed(ctx context.Context, f *file) (s speed, err er
 	var walls [3][]time.Duration
 	var passes []time.Duration
 	for range c.runs {
-		for i, command := range [][]string{llvm, mirra, copyOnly} {
-			// It gets no pipes, whose upkeep would count in a run of two milliseconds.
-			cmd, began := exec.CommandContext(ctx, command[0], command[1:]...), time.Now()
-			if err := cmd.Run(); err != nil {
-				return s, fmt.Errorf("%s: %w", cmd, err)
-			}
-			walls[i] = append(walls[i], time.Since(began))
+		round, err := timeEach(ctx, llvm, mirra, copyOnly)
+		if err != nil {
+			return s, err
+		}
+		for i, wall := range round {
+			walls[i] = append(walls[i], wall)
 		}
 		_, timings, err := execute(ctx, c.mirra, allocArgs(f, "-o", out, "-time-passes"), "")
 		if err != nil {
@@ -51,6 +50,21 @@ func (c *comparison) measureSpeed(ctx context.Context, f *file) (s speed, err er
 	}
 	s.mirra.memory, err = peakMemory(ctx, mirra)
 	return s, err
+}
+
+// timeEach runs each command once.
+func timeEach(ctx context.Context, commands ...[]string) ([]time.Duration, error) {
+	var walls []time.Duration
+	for _, command := range commands {
+		// It gets no pipes, whose upkeep would count in a run of two milliseconds.
+		cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+		began := time.Now()
+		if err := cmd.Run(); err != nil {
+			return nil, fmt.Errorf("%s: %w", cmd, err)
+		}
+		walls = append(walls, time.Since(began))
+	}
+	return walls, nil
 }
 
 // allocationTime adds up the lines of -time-passes, over all threads, except
