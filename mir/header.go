@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
 )
 
@@ -19,6 +20,8 @@ type header struct {
 	info     *yaml.Node // machineFunctionInfo
 	edits    []edit
 	setInfo  [][2]string // the keys and values given to SetInfo
+
+	calleeSaved *isa.UnitSet // nil for those of the calling convention
 }
 
 // A section is a top-level key and the lines under it.
@@ -64,6 +67,7 @@ func (f *Func) parse(m *Module, opt Options) error {
 	if err := f.checkInfoRegisters(); err != nil {
 		return err
 	}
+	f.readCalleeSaved()
 	if err := f.readStack(); err != nil {
 		return err
 	}
@@ -95,7 +99,7 @@ func (f *Func) splitSections(regs *regTable) error {
 			return diag.Errorf(f.posAt(offset+h.indent), "key %q appears twice, or the function has over %d keys; is a \"---\" missing?", key, maxSections)
 		}
 		s := section{span: span{offset, next}, key: key}
-		decode := key == "name" || key == "machineFunctionInfo" || key == "stack" && strings.TrimSpace(rest) != "[]"
+		decode := key == "name" || key == calleeSavedKey || key == "machineFunctionInfo" || key == "stack" && strings.TrimSpace(rest) != "[]"
 		if key == "registers" {
 			s.end, ok = regs.declareRows(text, next)
 			decode = !ok || !isYAMLBlank(rest)

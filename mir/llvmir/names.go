@@ -69,3 +69,9 @@ func (f *Func) isNumbered() bool {
 	ref := f.module.text[f.ref.start:f.ref.end]
 	return len(ref) > 1 && '0' <= ref[1] && ref[1] <= '9'
 }
+
+// GlobalName returns the name in a reference such as @f or @"a b".
+func GlobalName(ref string) (string, bool) {
+	l := lexAt(ref, 0)
+	return l.name(), l.kind == '@'
+}

@@ -25,6 +25,10 @@ type Options struct {
 	Reschedule bool
 	// Thorough lets the search try several times as many plans on a crowded function.
 	Thorough bool
+	// Interprocedural lets a caller keep values in the registers that its callee does
+	// not write, and a local callee save nothing. Functions then suit only each other,
+	// and `mirra check` cannot follow.
+	Interprocedural bool
 	// Textbook scans values by their start alone, without the refinements.
 	Textbook bool
 	// SkipUnsupported leaves as it is, with a warning, a function that has no
@@ -59,7 +63,7 @@ func Allocate(m *mir.Module, opt Options) ([]*trace.Function, error) {
 		return nil, err
 	}
 	reports, errs := make([]*trace.Function, len(m.Funcs)), make([]error, len(m.Funcs))
-	err := m.Each(func(i int, f *mir.Func) error {
+	err := eachInOrder(m, opt, func(i int, f *mir.Func) error {
 		j := newJob(f, opt)
 		reports[i], errs[i] = j.report, j.guard(j.run)
 		if j.report.After != nil {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -150,4 +151,18 @@ func TestAFenceOnLDSLeavesGlobalLoadsInFlight(t *testing.T) {
 	require.True(t, found)
 	assert.Contains(t, beforeBarrier, "s_wait_dscnt 0x0")
 	assert.NotContains(t, beforeBarrier, "loadcnt")
+}
+
+func TestACallerUsesWhatItsCalleeLeavesAlone(t *testing.T) {
+	w := newWorkspace(t, "llc")
+	vgprs := func(flags ...string) int {
+		assembly, _ := w.compile("callees.ll", "gfx90a", flags...)
+		count := regexp.MustCompile(`; NumVgprs: (\d+)`).FindStringSubmatch(assemblyOf(t, assembly, "k"))
+		require.NotNil(t, count)
+		n, err := strconv.Atoi(count[1])
+		require.NoError(t, err)
+		return n
+	}
+	assert.Equal(t, 32, vgprs(), "v31 holds the thread's id")
+	assert.Greater(t, vgprs("-enable-ipra=0"), 48, "the convention preserves v40 to v47, then v56")
 }

@@ -54,6 +54,7 @@ func (c *compiler) open(pre candidate) (u *Unit, err error) {
 	}
 	u.Options = c.Allocation
 	u.Options.Locate = u.locate
+	u.Options.Interprocedural = c.wantsIPRA()
 	u.Options.SkipUnsupported = !c.hasCeiling() // llc would not keep it
 	u.Options.Reschedule = u.Options.Reschedule || pre.reschedule
 	u.nameValues(pre.rows)

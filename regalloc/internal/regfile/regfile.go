@@ -51,7 +51,7 @@ func For(f *mir.Func, limits budget.Limits) *File {
 		reserve(name, WholeWave)
 	}
 	if !f.IsEntry() {
-		file.CalleeSaved = *f.Target.CalleeSaved()
+		file.CalleeSaved = *f.CalleeSaved()
 		_, realigns := f.IR.Attr("stackrealign")
 		_, aligns := f.IR.Attr("alignstack")
 		if realigns || aligns || f.MaxAlignment() > stackAlignment {
