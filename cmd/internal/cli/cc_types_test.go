@@ -231,3 +231,22 @@ func TestThePatchKeepsItsLimits(t *testing.T) {
 		assert.Contains(t, w.succeed("", ccArgs("gfx90a", "-rules=patch", name)...), "v20")
 	}
 }
+
+func TestTheBuiltinsWorkInEveryStandard(t *testing.T) {
+	w := newClangWorkspace(t)
+	const source = `struct Pair { int a, b; };
+		KERNEL(Pair *p, int *q) { p[THREAD + 64] = VGPR(p[THREAD], 20); VGPR(q + THREAD, 30)[0] = VGPR(q[64], 40); }`
+	for _, standard := range []string{"c++03", "c++11", "c++23"} {
+		assert.Regexp(t, `(?s)v\[20:21\].*global_store_dword v\[30:31\], v40`, w.compileKernel(source, "-std="+standard, "-Wall", "-Werror"))
+	}
+}
+
+func TestAnAdvisoryHintOnAStructureLeavesArithmeticFused(t *testing.T) {
+	assembly := newClangWorkspace(t).compileKernel(`struct Pair { float x, y; };
+		KERNEL(float *p, float a, float b) {
+		  Pair products = VGPR(Pair{p[THREAD] * a, p[THREAD + 64] * b}, 20, false);
+		  p[THREAD] = products.x + b;
+		  p[THREAD + 64] = products.y + a;
+		}`)
+	assert.Equal(t, 2, strings.Count(assembly, "v_fma"))
+}
