@@ -10,6 +10,7 @@ func (s *session) commands() []*cli.Command {
 		s.explainCommand(),
 		s.pressureCommand(),
 		s.checkCommand(),
+		s.runCommand(),
 		s.budgetCommand(),
 		s.llcCommand(),
 		s.optCommand(),

@@ -29,6 +29,8 @@ type Options struct {
 	// Start and Stop are llc's -start-… and -stop-… flags, without those words:
 	// "before=greedy".
 	Start, Stop string
+	// PlainLLC drops the hints of IR, and leaves everything to one run of llc.
+	PlainLLC bool
 
 	// PostRADirection is -misched-postra-direction. llc is given it as an attribute
 	// of each function, since its flag would win over the patch's attribute.
@@ -68,6 +70,9 @@ func Compile(ctx context.Context, in Input, opt Options) (string, error) {
 
 func compile(ctx context.Context, in Input, opt Options) (string, error) {
 	c := &compiler{Options: opt, Input: in, given: in}
+	if opt.PlainLLC {
+		return c.plain(ctx)
+	}
 	out, err := c.compile(ctx)
 	if why, ok := errors.AsType[detour](err); ok {
 		return c.fallBack(ctx, why)
