@@ -39,6 +39,7 @@ func tutorialClaims() []claim {
 		{0, []string{`1 store, 1 reload`, `Spilled %late:`, `%late#2`, `mem0`}},
 		{0, []string{`1 store, 1 reload`, `\n +18 .*\* \$exec = S_OR_B64`, `\n +19 .*%\w+ .*' +\d+ +DS_WRITE`}},
 		{1, []string{`divergence-wrong.mir:2[68]:\d+: error: `}},
+		{1, []string{`wrong.mir:28:\d+: error: thread 16 stores`, `first version thread 16 stores \d+ at byte 16 of LDS on line 19`}},
 		{0, []string{`VGPRs +101 +2 `, `waves +9 +16`, `fewer VGPRs would give 10 waves`}},
 	}
 }

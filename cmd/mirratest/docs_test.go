@@ -15,7 +15,7 @@ import (
 // Each "mir" block of these pages is a fixture.
 func TestExamplesInTheDocs(t *testing.T) {
 	block, dir := regexp.MustCompile("(?s)```mir\r?\n(.*?)```"), t.TempDir()
-	for _, page := range []string{"hints", "mir"} {
+	for _, page := range []string{"hints", "mir", "run"} {
 		text, err := os.ReadFile("../../docs/" + page + ".md")
 		require.NoError(t, err)
 		examples := block.FindAllSubmatch(text, -1)

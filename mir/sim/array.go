@@ -11,7 +11,6 @@ import (
 	"unicode"
 
 	"github.com/mirra-project/mirra/mir/sim/internal/alu"
-	"github.com/mirra-project/mirra/mir/sim/internal/machine"
 	"github.com/mirra-project/mirra/mir/sim/internal/memory"
 )
 
@@ -23,7 +22,7 @@ type Array struct {
 }
 
 // maxArrayBytes leaves room for a run's copy of a buffer.
-const maxArrayBytes = machine.MaxMemory / 4
+const maxArrayBytes = maxMemory / 4
 
 // ParseArgs reads arguments such as i32:5, f32[64]:iota and u8[3]:1,2,3. A buffer
 // is filled with one number, a list, iota, random or @FILE. The seed chooses the

@@ -26,6 +26,7 @@ const (
 	// defaultTracedSteps keeps the trace of an endless loop from filling a disk.
 	defaultTracedSteps = 200_000
 
+	maxMemory        = 1 << 30
 	maxThreads       = 1024 // in a work-group
 	maxGroupsAnyAxis = 1 << 20
 )
@@ -146,7 +147,7 @@ func find(m *mir.Module, name string) (*mir.Func, error) {
 func (l Launch) config(m *mir.Module, f *mir.Func) (machine.Config, error) {
 	c := machine.Config{
 		Module: m, Func: f, Seed: l.Seed, Isolated: l.Isolated, Ceilings: l.Ceilings, Trace: l.Trace,
-		MaxSteps: cmp.Or(l.MaxSteps, defaultSteps),
+		MaxSteps: cmp.Or(l.MaxSteps, defaultSteps), MaxMemory: maxMemory,
 	}
 	if l.Trace != nil {
 		c.MaxSteps = cmp.Or(l.MaxSteps, defaultTracedSteps)

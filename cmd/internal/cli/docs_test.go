@@ -28,7 +28,7 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 	require.NoError(t, err, "%s", out)
 
 	for name, tools := range map[string][]string{
-		"walkthrough": {"clang++", "clang-offload-bundler", "clang", "llc", "opt", "lld", "llvm-objdump"}, "commands": {"llc"},
+		"walkthrough": {"clang++", "clang-offload-bundler", "clang", "llc", "opt", "lld", "llvm-objdump"}, "commands": {"llc"}, "run": {"llc"},
 		"budgets": nil, "checker": nil, "scheduling": nil,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -58,7 +58,7 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 
 func TestEveryFlagIsInTheReference(t *testing.T) {
 	w, page := newWorkspace(t), readPage(t, "commands")
-	for _, command := range []string{"alloc", "explain", "check", "pressure", "budget", "llc", "opt", "cc", "wrap", "test", "reduce"} {
+	for _, command := range []string{"alloc", "explain", "check", "run", "pressure", "budget", "llc", "opt", "cc", "wrap", "test", "reduce"} {
 		flags := regexp.MustCompile(`(?m)^   --?([\w-]+)`).FindAllStringSubmatch(w.succeed("", "help", command), -1)
 		require.NotEmpty(t, flags)
 		for _, flag := range flags {

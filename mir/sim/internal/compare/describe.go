@@ -13,31 +13,50 @@ import (
 	"github.com/mirra-project/mirra/mir/sim/internal/machine"
 )
 
-// A store is the last that a run made to some place.
+// A store is one that a run made, and when.
 type store struct {
 	machine.Store
-	time int
+	time    int // among all stores
+	ordinal int // among its thread's
 }
 
-// lastStores runs r again, and notes who writes the places.
-func lastStores(ctx context.Context, r run, places map[place]bool) (map[place]*store, error) {
-	stores := map[place]*store{}
+// replay runs r again, and shows each store to visit.
+func replay(ctx context.Context, r run, visit func(s store)) error {
 	time := 0
+	ordinals := map[[2]int]int{}
 	r.OnStore = func(s machine.Store) {
+		thread := [2]int{s.Group, s.Thread}
 		time++
-		var noted *store
-		for i := range uint64(s.Size) {
-			p := place{s.Space, s.Address + i}
-			if places[p] {
-				if noted == nil {
-					noted = &store{s, time}
-				}
-				stores[p] = noted
-			}
-		}
+		ordinals[thread]++
+		s.Data = slices.Clone(s.Data)
+		visit(store{s, time, ordinals[thread]})
 	}
 	_, err := machine.Run(ctx, r.Config)
+	return err
+}
+
+// lastStores returns who wrote each of some places last.
+func lastStores(ctx context.Context, r run, places map[place]bool) (map[place]*store, error) {
+	stores := map[place]*store{}
+	err := replay(ctx, r, func(s store) {
+		for i := range s.Data {
+			p := place{s.Space, s.Address + uint64(i)}
+			if places[p] {
+				stores[p] = &s
+			}
+		}
+	})
 	return stores, err
+}
+
+// counterpart returns the store that the same thread made at the same point of another run, or nil.
+func counterpart(ctx context.Context, r run, of *store) (found *store, err error) {
+	err = replay(ctx, r, func(s store) {
+		if s.Group == of.Group && s.Thread == of.Thread && s.ordinal == of.ordinal {
+			found = &s
+		}
+	})
+	return found, err
 }
 
 // describe words the difference that arose first.
@@ -62,32 +81,33 @@ func describe(ctx context.Context, a, b run, differing map[place]bool) (*diag.Di
 			cmp.Compare(timeOf(ofA[p]), timeOf(ofA[q])),
 			cmp.Compare(p.address, q.address))
 	})
-	s := spot{place: first, Type: alu.U32}
-	s.widen(a, cmp.Or(ofB[first], ofA[first]))
-	here, there := s.account(b, ofB[first]), s.account(a, ofA[first])
+	here, there := accountOf(b, first, ofB[first]), accountOf(a, first, ofA[first])
+	if ofA[first] == nil && ofB[first] != nil { // it may be the address that is wrong
+		other, err := counterpart(ctx, a, ofB[first])
+		if err != nil {
+			return nil, err
+		}
+		if other != nil && other.Space == first.space {
+			there = accountOf(a, place{other.Space, other.Address}, other)
+		}
+	}
 	d := diag.Errorf(here.pos, "%s, but in the first version %s", here.text, there.text)
 	return d.Notef(there.pos, "in the first version"), nil
 }
 
-// A spot is the number that holds a differing byte.
-type spot struct {
-	place
-	alu.Type
-}
-
-// widen goes from a byte to the element of a buffer, or else to a dword of the store.
-func (s *spot) widen(r run, by *store) {
+// numberAt goes from a byte to the element of a buffer that holds it, or else to a dword of the store.
+func numberAt(r run, p place, by *store) (alu.Type, place) {
+	t, start := alu.U32, uint64(0)
+	if by != nil {
+		t.Bits, start = 8*min(len(by.Data), 4), by.Address
+	}
 	for _, buffer := range r.Buffers {
-		if r.Args != nil && s.space == machine.GlobalSpace && s.address-buffer.Address < uint64(len(buffer.Data)) {
-			s.Type = buffer.Type
-			s.address -= (s.address - buffer.Address) % uint64(s.Bytes())
-			return
+		if r.Args != nil && p.space == machine.GlobalSpace && p.address-buffer.Address < uint64(len(buffer.Data)) {
+			t, start = buffer.Type, buffer.Address
 		}
 	}
-	if by != nil {
-		s.Bits = 8 * min(by.Size, 4)
-		s.address -= (s.address - by.Address) % uint64(s.Bytes())
-	}
+	p.address -= (p.address - start) % uint64(t.Bytes())
+	return t, p
 }
 
 type account struct {
@@ -95,23 +115,27 @@ type account struct {
 	text string
 }
 
-// account says what one run left at the spot, and who did.
-func (s *spot) account(r run, by *store) account {
-	var bytes []byte
-	for i := range uint64(s.Bytes()) {
-		bytes = append(bytes, byteAt(r.Outcome, place{s.space, s.address + i}))
+// accountOf says what one run put at a place, and who did. by may be nil.
+func accountOf(r run, p place, by *store) account {
+	t, p := numberAt(r, p, by)
+	bytes := make([]byte, t.Bytes())
+	for i := range bytes {
+		address := p.address + uint64(i)
+		bytes[i] = byteAt(r.Outcome, place{p.space, address})
+		if by != nil && address-by.Address < uint64(len(by.Data)) {
+			bytes[i] = by.Data[address-by.Address]
+		}
 	}
-	value := s.Format(s.Load(bytes))
-	where := r.Spaces[s.space].Describe(s.address)
+	value, where := t.Format(t.Load(bytes)), r.Spaces[p.space].Describe(p.address)
 	switch {
-	case by == nil && s.space == machine.ShownSpace:
-		return account{r.Func.Pos(), "that thread passes nothing on"}
+	case by == nil && p.space == machine.ShownSpace:
+		return account{r.Func.Pos(), "that thread has no such result"}
 	case by == nil:
 		return account{r.Func.Pos(), fmt.Sprintf("nothing is stored at %s, which stays %s", where, value)}
 	}
 	thread, pos := machine.ThreadName(by.Group, by.Thread, r.Groups), by.Func.PosOf(by.Instr)
-	if s.space == machine.ShownSpace {
-		return account{pos, fmt.Sprintf("%s has %s as a result on line %d", thread, value, pos.Line)}
+	if p.space == machine.ShownSpace {
+		return account{pos, fmt.Sprintf("%s has the result %s on line %d", thread, value, pos.Line)}
 	}
 	return account{pos, fmt.Sprintf("%s stores %s at %s on line %d", thread, value, where, pos.Line)}
 }

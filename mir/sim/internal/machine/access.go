@@ -107,7 +107,7 @@ func (w *wave) store(to location, thread int, data []byte) {
 	w.Stored += len(data)
 	if w.OnStore != nil {
 		w.OnStore(Store{
-			Space: space, Address: to.address, Size: len(data),
+			Space: space, Address: to.address, Data: data,
 			Func: w.frame.Func, Instr: w.current.Instr, Group: w.number, Thread: w.first + thread,
 		})
 	}

@@ -24,8 +24,7 @@ import (
 
 // Limits of a run.
 const (
-	MaxMemory = 1 << 30 // bytes, of memory that is touched and of registers
-	maxDepth  = 1000    // of calls
+	maxDepth = 1000 // of calls
 	// turn is how many instructions a wave runs before the next one may, which
 	// lets a wave wait for another in a loop.
 	turn = 1 << 20
@@ -43,6 +42,7 @@ type Config struct {
 	Noise           Noise
 	Isolated        bool
 	MaxSteps        int64
+	MaxMemory       int                                        // bytes, of memory that is touched and of registers
 	Ceilings        func(*mir.Func) ([isa.NumBanks]int, error) // may be nil
 	Trace           io.Writer                                  // may be nil
 	OnStore         func(Store)                                // may be nil
@@ -52,7 +52,7 @@ type Config struct {
 type Store struct {
 	Space         int // an index into Spaces
 	Address       uint64
-	Size          int
+	Data          []byte // valid only during the call
 	Func          *mir.Func
 	Instr         *mir.Instr
 	Group, Thread int
@@ -154,8 +154,8 @@ func (m *machine) locate(err error) error {
 
 func (m *machine) charge(bytes int) {
 	m.allocated += bytes
-	if m.allocated > MaxMemory && !m.finished {
-		fail("the run takes more than the limit of %d MiB of memory", MaxMemory>>20)
+	if m.allocated > m.MaxMemory && !m.finished {
+		fail("the run takes more than the limit of %d MiB of memory", m.MaxMemory>>20)
 	}
 }
 

@@ -69,10 +69,13 @@ func (w *wave) traceValue(verb string, o tracedOperand, awake uint64) {
 		w.tracef("    %s %s = %s\n", verb, o.name, w.spell(o.operand, 0))
 		return
 	}
-	values := slices.Repeat([]string{"-"}, w.size)
+	values := slices.Repeat([]string{"-"}, min(w.size, product(w.Threads)-w.first))
 	distinct := map[string]bool{}
 	var last string
 	for t := range alu.Threads(awake) {
+		if t >= len(values) { // whole-wave code wakes threads that the group does not have
+			values = append(values, slices.Repeat([]string{"-"}, t+1-len(values))...)
+		}
 		last = w.spell(o.operand, t)
 		values[t], distinct[last] = last, true
 	}
