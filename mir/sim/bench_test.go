@@ -33,17 +33,34 @@ func hashLoop(t testing.TB, turns int) *mir.Module {
 		"S_ENDPGM 0, implicit $vgpr2"))
 }
 
-// hashInGo has the threads in its inner loop, which is the faster way: their chains of arithmetic overlap.
-func hashInGo(turns int) (sums [64]uint32) {
+func stir(x uint32) uint32 {
+	x = x*747796405 + 12345
+	x ^= x >> 15
+	return x ^ x<<7
+}
+
+// hashByThread finishes one thread before it starts the next.
+func hashByThread(turns int) (sums [64]uint32) {
+	for thread := range sums {
+		x, sum := uint32(thread), uint32(0)
+		for range turns {
+			x = stir(x)
+			sum += x & 255
+		}
+		sums[thread] = sum
+	}
+	return sums
+}
+
+// hashInStep is faster, since the threads' chains of arithmetic overlap in the processor.
+func hashInStep(turns int) (sums [64]uint32) {
 	var xs [64]uint32
 	for thread := range xs {
 		xs[thread] = uint32(thread)
 	}
 	for range turns {
 		for thread, x := range &xs {
-			x = x*747796405 + 12345
-			x ^= x >> 15
-			x ^= x << 7
+			x = stir(x)
 			xs[thread] = x
 			sums[thread] += x & 255
 		}
@@ -54,7 +71,8 @@ func hashInGo(turns int) (sums [64]uint32) {
 func TestTheBenchmarksDoTheSameWork(t *testing.T) {
 	results, err := sim.Run(t.Context(), hashLoop(t, 100), sim.Launch{})
 	require.NoError(t, err)
-	assert.Equal(t, fmt.Sprint(hashInGo(100)), fmt.Sprint(results[0].Results[0]))
+	assert.Equal(t, hashByThread(100), hashInStep(100))
+	assert.Equal(t, fmt.Sprint(hashInStep(100)), fmt.Sprint(results[0].Results[0]))
 }
 
 func BenchmarkIntegerLoop(b *testing.B) {
@@ -66,9 +84,14 @@ func BenchmarkIntegerLoop(b *testing.B) {
 				require.NoError(b, err)
 			}
 		})
-		b.Run(fmt.Sprint("go/", turns), func(b *testing.B) {
+		b.Run(fmt.Sprint("go-by-thread/", turns), func(b *testing.B) {
 			for b.Loop() {
-				hashInGo(turns)
+				hashByThread(turns)
+			}
+		})
+		b.Run(fmt.Sprint("go-in-step/", turns), func(b *testing.B) {
+			for b.Loop() {
+				hashInStep(turns)
 			}
 		})
 	}

@@ -77,6 +77,8 @@ type Op struct {
 	// Reversed says that the instruction has Src[0] and Src[1] the other way round.
 	Reversed bool
 	Run      func(*Args)
+	// OnRows, if set, does the same as Run in every thread, and needs no Args.
+	OnRows func(Rows)
 }
 
 // Vector returns the vector operation with this name, or nil. With clamp, it is

@@ -96,8 +96,9 @@ func test(src []Type, holds func(a, b uint64, opt Options) bool) *Op {
 }
 
 // compare is the quick way for dwords, which most comparisons are of.
-func (r rows) compare(t Type, holds order) uint64 {
+func (r Rows) compare(t Type, holds order) uint64 {
 	flip := dword(bit(t == I32)) << 31
+	r.hoistChecks()
 	var below, above uint64
 	for thread := range r.a {
 		a, b := uint64(r.a[thread]^flip), uint64(r.b[thread]^flip)

@@ -5,83 +5,90 @@ import (
 	"sync"
 )
 
-// rows are the result and the sources of an operation on dwords.
-type rows struct{ d, a, b, c *Row }
+// Rows are the result and the sources of an operation on dwords.
+type Rows struct{ d, a, b, c *Row }
+
+// NewRows takes the result first. No row may be nil.
+func NewRows(d, a, b, c *Row) Rows { return Rows{d, a, b, c} }
 
 // each is small enough for the compiler to inline, and f with it. That makes
 // every entry of the table below one tight loop, with no call for each thread.
-func (r rows) each(f func(a, b, c uint32) uint32) {
+func (r Rows) each(f func(a, b, c uint32) uint32) {
+	r.hoistChecks()
 	for t := range r.d {
 		r.d[t] = f(r.a[t], r.b[t], r.c[t])
 	}
 }
 
+// hoistChecks tests the pointers once. The compiler would do it for each thread.
+func (r Rows) hoistChecks() { _, _, _, _ = *r.d, *r.a, *r.b, *r.c }
+
 type dword = uint32
 
 // dwordOps are the operations on 32-bit integers, by how many sources they have.
-var dwordOps = sync.OnceValue(func() [4]map[string]func(rows) {
-	return [4]map[string]func(rows){1: {
-		"MOV_B32":   func(r rows) { *r.d = *r.a },
-		"NOT_B32":   func(r rows) { r.each(func(a, _, _ dword) dword { return ^a }) },
-		"BFREV_B32": func(r rows) { r.each(func(a, _, _ dword) dword { return bits.Reverse32(a) }) },
-		"FFBH_U32":  func(r rows) { r.each(func(a, _, _ dword) dword { return firstHigh(uint64(a), 32) }) },
-		"FFBH_I32":  func(r rows) { r.each(func(a, _, _ dword) dword { return firstUnlikeSign(uint64(a), I32) }) },
-		"FFBL_B32":  func(r rows) { r.each(func(a, _, _ dword) dword { return firstLow(uint64(a)) }) },
+var dwordOps = sync.OnceValue(func() [4]map[string]func(Rows) {
+	return [4]map[string]func(Rows){1: {
+		"MOV_B32":   func(r Rows) { *r.d = *r.a },
+		"NOT_B32":   func(r Rows) { r.each(func(a, _, _ dword) dword { return ^a }) },
+		"BFREV_B32": func(r Rows) { r.each(func(a, _, _ dword) dword { return bits.Reverse32(a) }) },
+		"FFBH_U32":  func(r Rows) { r.each(func(a, _, _ dword) dword { return firstHigh(uint64(a), 32) }) },
+		"FFBH_I32":  func(r Rows) { r.each(func(a, _, _ dword) dword { return firstUnlikeSign(uint64(a), I32) }) },
+		"FFBL_B32":  func(r Rows) { r.each(func(a, _, _ dword) dword { return firstLow(uint64(a)) }) },
 	}, 2: {
-		"ADD_U32":        func(r rows) { r.each(func(a, b, _ dword) dword { return a + b }) },
-		"SUB_U32":        func(r rows) { r.each(func(a, b, _ dword) dword { return a - b }) },
-		"AND_B32":        func(r rows) { r.each(func(a, b, _ dword) dword { return a & b }) },
-		"OR_B32":         func(r rows) { r.each(func(a, b, _ dword) dword { return a | b }) },
-		"XOR_B32":        func(r rows) { r.each(func(a, b, _ dword) dword { return a ^ b }) },
-		"XNOR_B32":       func(r rows) { r.each(func(a, b, _ dword) dword { return ^(a ^ b) }) },
-		"LSHL_B32":       func(r rows) { r.each(func(a, b, _ dword) dword { return a << (b % 32) }) },
-		"LSHR_B32":       func(r rows) { r.each(func(a, b, _ dword) dword { return a >> (b % 32) }) },
-		"ASHR_I32":       func(r rows) { r.each(func(a, b, _ dword) dword { return dword(int32(a) >> (b % 32)) }) },
-		"MIN_U32":        func(r rows) { r.each(func(a, b, _ dword) dword { return min(a, b) }) },
-		"MAX_U32":        func(r rows) { r.each(func(a, b, _ dword) dword { return max(a, b) }) },
-		"MIN_I32":        func(r rows) { r.each(func(a, b, _ dword) dword { return dword(min(int32(a), int32(b))) }) },
-		"MAX_I32":        func(r rows) { r.each(func(a, b, _ dword) dword { return dword(max(int32(a), int32(b))) }) },
-		"MUL_LO_U32":     func(r rows) { r.each(func(a, b, _ dword) dword { return a * b }) },
-		"MUL_LO_I32":     func(r rows) { r.each(func(a, b, _ dword) dword { return a * b }) },
-		"MUL_HI_U32":     func(r rows) { r.each(func(a, b, _ dword) dword { return high(int64(a) * int64(b)) }) },
-		"MUL_HI_I32":     func(r rows) { r.each(func(a, b, _ dword) dword { return high(i32(a) * i32(b)) }) },
-		"MUL_U32_U24":    func(r rows) { r.each(func(a, b, _ dword) dword { return dword(u24(a) * u24(b)) }) },
-		"MUL_I32_I24":    func(r rows) { r.each(func(a, b, _ dword) dword { return dword(i24(a) * i24(b)) }) },
-		"MUL_HI_U32_U24": func(r rows) { r.each(func(a, b, _ dword) dword { return high(u24(a) * u24(b)) }) },
-		"MUL_HI_I32_I24": func(r rows) { r.each(func(a, b, _ dword) dword { return high(i24(a) * i24(b)) }) },
-		"BCNT_U32_B32":   func(r rows) { r.each(func(a, b, _ dword) dword { return dword(bits.OnesCount32(a)) + b }) },
-		"BFM_B32":        func(r rows) { r.each(func(a, b, _ dword) dword { return (1<<(a%32) - 1) << (b % 32) }) },
+		"ADD_U32":        func(r Rows) { r.each(func(a, b, _ dword) dword { return a + b }) },
+		"SUB_U32":        func(r Rows) { r.each(func(a, b, _ dword) dword { return a - b }) },
+		"AND_B32":        func(r Rows) { r.each(func(a, b, _ dword) dword { return a & b }) },
+		"OR_B32":         func(r Rows) { r.each(func(a, b, _ dword) dword { return a | b }) },
+		"XOR_B32":        func(r Rows) { r.each(func(a, b, _ dword) dword { return a ^ b }) },
+		"XNOR_B32":       func(r Rows) { r.each(func(a, b, _ dword) dword { return ^(a ^ b) }) },
+		"LSHL_B32":       func(r Rows) { r.each(func(a, b, _ dword) dword { return a << (b % 32) }) },
+		"LSHR_B32":       func(r Rows) { r.each(func(a, b, _ dword) dword { return a >> (b % 32) }) },
+		"ASHR_I32":       func(r Rows) { r.each(func(a, b, _ dword) dword { return dword(int32(a) >> (b % 32)) }) },
+		"MIN_U32":        func(r Rows) { r.each(func(a, b, _ dword) dword { return min(a, b) }) },
+		"MAX_U32":        func(r Rows) { r.each(func(a, b, _ dword) dword { return max(a, b) }) },
+		"MIN_I32":        func(r Rows) { r.each(func(a, b, _ dword) dword { return dword(min(int32(a), int32(b))) }) },
+		"MAX_I32":        func(r Rows) { r.each(func(a, b, _ dword) dword { return dword(max(int32(a), int32(b))) }) },
+		"MUL_LO_U32":     func(r Rows) { r.each(func(a, b, _ dword) dword { return a * b }) },
+		"MUL_LO_I32":     func(r Rows) { r.each(func(a, b, _ dword) dword { return a * b }) },
+		"MUL_HI_U32":     func(r Rows) { r.each(func(a, b, _ dword) dword { return high(int64(a) * int64(b)) }) },
+		"MUL_HI_I32":     func(r Rows) { r.each(func(a, b, _ dword) dword { return high(i32(a) * i32(b)) }) },
+		"MUL_U32_U24":    func(r Rows) { r.each(func(a, b, _ dword) dword { return dword(u24(a) * u24(b)) }) },
+		"MUL_I32_I24":    func(r Rows) { r.each(func(a, b, _ dword) dword { return dword(i24(a) * i24(b)) }) },
+		"MUL_HI_U32_U24": func(r Rows) { r.each(func(a, b, _ dword) dword { return high(u24(a) * u24(b)) }) },
+		"MUL_HI_I32_I24": func(r Rows) { r.each(func(a, b, _ dword) dword { return high(i24(a) * i24(b)) }) },
+		"BCNT_U32_B32":   func(r Rows) { r.each(func(a, b, _ dword) dword { return dword(bits.OnesCount32(a)) + b }) },
+		"BFM_B32":        func(r Rows) { r.each(func(a, b, _ dword) dword { return (1<<(a%32) - 1) << (b % 32) }) },
 
-		"MBCNT_LO_U32_B32": func(r rows) { r.countBelow(0) },
-		"MBCNT_HI_U32_B32": func(r rows) { r.countBelow(32) },
+		"MBCNT_LO_U32_B32": func(r Rows) { r.countBelow(0) },
+		"MBCNT_HI_U32_B32": func(r Rows) { r.countBelow(32) },
 	}, 3: {
-		"ADD3_U32":      func(r rows) { r.each(func(a, b, c dword) dword { return a + b + c }) },
-		"OR3_B32":       func(r rows) { r.each(func(a, b, c dword) dword { return a | b | c }) },
-		"XOR3_B32":      func(r rows) { r.each(func(a, b, c dword) dword { return a ^ b ^ c }) },
-		"AND_OR_B32":    func(r rows) { r.each(func(a, b, c dword) dword { return a&b | c }) },
-		"XAD_U32":       func(r rows) { r.each(func(a, b, c dword) dword { return (a ^ b) + c }) },
-		"LSHL_ADD_U32":  func(r rows) { r.each(func(a, b, c dword) dword { return a<<(b%32) + c }) },
-		"ADD_LSHL_U32":  func(r rows) { r.each(func(a, b, c dword) dword { return (a + b) << (c % 32) }) },
-		"LSHL_OR_B32":   func(r rows) { r.each(func(a, b, c dword) dword { return a<<(b%32) | c }) },
-		"MAD_U32":       func(r rows) { r.each(func(a, b, c dword) dword { return a*b + c }) },
-		"MAD_U32_U24":   func(r rows) { r.each(func(a, b, c dword) dword { return dword(u24(a)*u24(b)) + c }) },
-		"MAD_I32_I24":   func(r rows) { r.each(func(a, b, c dword) dword { return dword(i24(a)*i24(b)) + c }) },
-		"BFI_B32":       func(r rows) { r.each(func(a, b, c dword) dword { return a&b | ^a&c }) },
-		"BFE_U32":       func(r rows) { r.each(func(a, b, c dword) dword { return a >> (b % 32) & (1<<(c%32) - 1) }) },
-		"BFE_I32":       func(r rows) { r.each(func(a, b, c dword) dword { return dword(field(i32(a), b%32, c%32)) }) },
-		"ALIGNBIT_B32":  func(r rows) { r.each(func(a, b, c dword) dword { return dword(join(b, a) >> (c % 32)) }) },
-		"ALIGNBYTE_B32": func(r rows) { r.each(func(a, b, c dword) dword { return dword(join(b, a) >> (c % 4 * 8)) }) },
-		"SAD_U32":       func(r rows) { r.each(func(a, b, c dword) dword { return max(a, b) - min(a, b) + c }) },
-		"PERM_B32":      func(r rows) { r.each(permuteBytes) },
+		"ADD3_U32":      func(r Rows) { r.each(func(a, b, c dword) dword { return a + b + c }) },
+		"OR3_B32":       func(r Rows) { r.each(func(a, b, c dword) dword { return a | b | c }) },
+		"XOR3_B32":      func(r Rows) { r.each(func(a, b, c dword) dword { return a ^ b ^ c }) },
+		"AND_OR_B32":    func(r Rows) { r.each(func(a, b, c dword) dword { return a&b | c }) },
+		"XAD_U32":       func(r Rows) { r.each(func(a, b, c dword) dword { return (a ^ b) + c }) },
+		"LSHL_ADD_U32":  func(r Rows) { r.each(func(a, b, c dword) dword { return a<<(b%32) + c }) },
+		"ADD_LSHL_U32":  func(r Rows) { r.each(func(a, b, c dword) dword { return (a + b) << (c % 32) }) },
+		"LSHL_OR_B32":   func(r Rows) { r.each(func(a, b, c dword) dword { return a<<(b%32) | c }) },
+		"MAD_U32":       func(r Rows) { r.each(func(a, b, c dword) dword { return a*b + c }) },
+		"MAD_U32_U24":   func(r Rows) { r.each(func(a, b, c dword) dword { return dword(u24(a)*u24(b)) + c }) },
+		"MAD_I32_I24":   func(r Rows) { r.each(func(a, b, c dword) dword { return dword(i24(a)*i24(b)) + c }) },
+		"BFI_B32":       func(r Rows) { r.each(func(a, b, c dword) dword { return a&b | ^a&c }) },
+		"BFE_U32":       func(r Rows) { r.each(func(a, b, c dword) dword { return a >> (b % 32) & (1<<(c%32) - 1) }) },
+		"BFE_I32":       func(r Rows) { r.each(func(a, b, c dword) dword { return dword(field(i32(a), b%32, c%32)) }) },
+		"ALIGNBIT_B32":  func(r Rows) { r.each(func(a, b, c dword) dword { return dword(join(b, a) >> (c % 32)) }) },
+		"ALIGNBYTE_B32": func(r Rows) { r.each(func(a, b, c dword) dword { return dword(join(b, a) >> (c % 4 * 8)) }) },
+		"SAD_U32":       func(r Rows) { r.each(func(a, b, c dword) dword { return max(a, b) - min(a, b) + c }) },
+		"PERM_B32":      func(r Rows) { r.each(permuteBytes) },
 	}}
 })
 
-func (x *Args) rows() rows { return rows{x.Dst.Lo, x.Src[0].Lo, x.Src[1].Lo, x.Src[2].Lo} }
+func (x *Args) rows() Rows { return Rows{x.Dst.Lo, x.Src[0].Lo, x.Src[1].Lo, x.Src[2].Lo} }
 
 func dwordOp(name string) *Op {
 	for sources, table := range dwordOps() {
 		if run, ok := table[name]; ok {
-			return &Op{Dst: U32, Src: repeat(U32, sources), Run: func(x *Args) { run(x.rows()) }}
+			return &Op{Dst: U32, Src: repeat(U32, sources), Run: func(x *Args) { run(x.rows()) }, OnRows: run}
 		}
 	}
 	stem, t, ok := cutType(name)
@@ -101,6 +108,7 @@ func dwordOp(name string) *Op {
 // choose takes the second source in the threads of the mask, and else the first.
 func choose(x *Args) {
 	r := x.rows()
+	r.hoistChecks()
 	mask := x.Mask
 	for t := range r.d {
 		second := -dword(mask >> t & 1)
@@ -125,7 +133,7 @@ func truthTable(x *Args) {
 }
 
 // countBelow counts the bits of a that stand for earlier threads, where bit 0 stands for thread first.
-func (r rows) countBelow(first int) {
+func (r Rows) countBelow(first int) {
 	for t := range r.d {
 		earlier := dword((uint64(1)<<t - 1) >> first)
 		r.d[t] = dword(bits.OnesCount32(r.a[t]&earlier)) + r.b[t]

@@ -42,6 +42,7 @@ func eachPair(f func(a, b, c uint64) uint64) func(*Args) {
 func multiplyAddUnsigned(x *Args) {
 	r := x.rows()
 	addendHi, resultHi := x.Src[2].Hi, x.Dst.Hi
+	r.hoistChecks()
 	var carries uint64
 	for t := range r.d {
 		sum, carry := bits.Add64(uint64(r.a[t])*uint64(r.b[t]), join(r.c[t], addendHi[t]), 0)
@@ -91,7 +92,8 @@ func carryOp(name string) *Op {
 	return op
 }
 
-func (r rows) add(carriesIn uint64) (carries uint64) {
+func (r Rows) add(carriesIn uint64) (carries uint64) {
+	r.hoistChecks()
 	for t := range r.d {
 		sum := uint64(r.a[t]) + uint64(r.b[t]) + carriesIn>>t&1
 		r.d[t] = dword(sum)
@@ -100,7 +102,8 @@ func (r rows) add(carriesIn uint64) (carries uint64) {
 	return carries
 }
 
-func (r rows) subtract(borrowsIn uint64) (borrows uint64) {
+func (r Rows) subtract(borrowsIn uint64) (borrows uint64) {
+	r.hoistChecks()
 	for t := range r.d {
 		difference := uint64(r.a[t]) - uint64(r.b[t]) - borrowsIn>>t&1
 		r.d[t] = dword(difference)

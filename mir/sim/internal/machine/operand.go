@@ -68,8 +68,9 @@ func failNarrow(o *operand, dword int) {
 }
 
 func broadcast(row *alu.Row, value uint32) {
-	for t := 0; t < len(row); t += 4 {
-		row[t], row[t+1], row[t+2], row[t+3] = value, value, value, value
+	run := [8]uint32{value, value, value, value, value, value, value, value}
+	for t := 0; t < len(row); t += len(run) {
+		*(*[8]uint32)(row[t:]) = run
 	}
 }
 
@@ -100,6 +101,9 @@ func (w *wave) uniform(o *operand, dword int) uint32 {
 
 // scalar returns up to 64 bits of a uniform operand.
 func (w *wave) scalar(o *operand) uint64 {
+	if o.kind == constant {
+		return o.value
+	}
 	value := uint64(w.uniform(o, 0))
 	if o.width > 1 {
 		value |= uint64(w.uniform(o, 1)) << 32
@@ -118,6 +122,9 @@ func (w *wave) setUniform(o *operand, dword int, value uint32) {
 }
 
 func (w *wave) setScalar(o *operand, value uint64) {
+	if o.kind == constant {
+		return
+	}
 	w.setUniform(o, 0, uint32(value))
 	if o.width > 1 {
 		w.setUniform(o, 1, uint32(value>>32))
@@ -156,6 +163,17 @@ func (w *wave) row(o *operand, dword int, spare *alu.Row) *alu.Row {
 	}
 	broadcast(spare, w.uniform(o, dword))
 	return spare
+}
+
+// firstRow is row for dword 0, with less to check.
+func (w *wave) firstRow(o *operand, spare *alu.Row) *alu.Row {
+	switch o.kind {
+	case vector:
+		return w.vectorAt(o.set, o.index)
+	case constant:
+		return &o.rows[0]
+	}
+	return w.row(o, 0, spare)
 }
 
 // get returns a dword of any operand in one thread. A 16-bit register comes in the low half.

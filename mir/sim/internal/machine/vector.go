@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"slices"
+
 	"github.com/mirra-project/mirra/mir/sim/internal/alu"
 )
 
@@ -62,7 +64,33 @@ type workspace struct {
 	direct  bool // the operation wrote straight to its register
 }
 
-// runAlone is the path of nearly every vector instruction.
+// action returns the quickest way to run an operation. Most integer instructions
+// have no modifiers, and can go from registers straight to a register.
+func (op *operation) action(m *machine) action {
+	modified := func(s source) bool { return s.field != field{} || s.abs || s.neg }
+	if op.OnRows == nil || op.dpp != nil || op.uniform || op.result.field != (field{}) ||
+		op.result.kind != vector || slices.ContainsFunc(op.sources, modified) {
+		return op.runAlone
+	}
+	in := [3]*operand{m.constant(0), m.constant(0), m.constant(0)}
+	for i := range op.sources {
+		in[i] = op.sources[i].operand
+	}
+	run, out := op.OnRows, op.result.operand
+	return func(w *wave) {
+		spare := &w.work[0].sources
+		a, b, c := w.firstRow(in[0], &spare[0][0]), w.firstRow(in[1], &spare[1][0]), w.firstRow(in[2], &spare[2][0])
+		to, awake := w.vectorAt(out.set, out.index), w.exec()
+		if awake == w.allThreads {
+			run(alu.NewRows(to, a, b, c))
+			return
+		}
+		all := &w.work[0].results[0]
+		run(alu.NewRows(all, a, b, c))
+		w.merge(to, all, awake)
+	}
+}
+
 func (op *operation) runAlone(w *wave) {
 	op.compute(w, &w.work[0], true)
 	op.commit(w, &w.work[0])

@@ -53,7 +53,7 @@ func (d *decoder) vectorALU() action {
 		return nil
 	}
 	op.uniform = isScalar
-	return op.runAlone
+	return op.action(d.machine)
 }
 
 // whole decodes an instruction that is one operation.
