@@ -13,7 +13,7 @@ import (
 
 // hashLoop stirs a number in each thread, so many times.
 func hashLoop(t testing.TB, turns int) *mir.Module {
-	return parse(t, "gfx90a", function(
+	return parse(t, function(
 		"$sgpr0 = S_MOV_B32 0",
 		"$sgpr1 = S_MOV_B32 747796405",
 		"$vgpr2 = V_MOV_B32_e32 0, implicit $exec",

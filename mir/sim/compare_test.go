@@ -43,7 +43,7 @@ func TestCompare(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			launch := sim.Launch{Args: args(t, "i32[64]:-1")}
-			agreements, err := sim.Compare(t.Context(), parse(t, "gfx90a", c.first), parse(t, "gfx90a", c.second), launch)
+			agreements, err := sim.Compare(t.Context(), parse(t, c.first), parse(t, c.second), launch)
 			if c.difference != "" {
 				require.ErrorIs(t, err, sim.ErrDiffer)
 				require.ErrorContains(t, err, c.difference)
@@ -57,7 +57,7 @@ func TestCompare(t *testing.T) {
 }
 
 func TestAFaultOfTheFirstVersionIsNoDifference(t *testing.T) {
-	m := parse(t, "gfx90a", function("S_TRAP 2"))
+	m := parse(t, function("S_TRAP 2"))
 	_, err := sim.Compare(t.Context(), m, m, sim.Launch{})
 	require.ErrorContains(t, err, "the wave traps")
 	assert.NotErrorIs(t, err, sim.ErrDiffer)

@@ -22,9 +22,9 @@ func function(lines ...string) string {
 	return "name: f\nbody: |\n  bb.0:\n    " + strings.Join(lines, "\n    ") + "\n"
 }
 
-func parse(t testing.TB, cpu, text string) *mir.Module {
+func parse(t testing.TB, text string) *mir.Module {
 	t.Helper()
-	m, err := mir.Parse(diag.Source{Name: "f.mir", Text: text}, mir.Options{CPU: cpu})
+	m, err := mir.Parse(diag.Source{Name: "f.mir", Text: text}, mir.Options{CPU: "gfx90a"})
 	require.NoError(t, err)
 	return m
 }
@@ -50,7 +50,7 @@ func TestJSON(t *testing.T) {
 	code := storeAtThread("$vgpr0")
 	code[len(code)-1] = "S_ENDPGM 0, implicit $vgpr9"
 	launch := sim.Launch{Threads: [3]int{3}, Groups: [3]int{2}, Args: args(t, "i32[4]:-1", "f16[3]:0.1,nan,-inf", "i32:5")}
-	results, err := sim.Run(t.Context(), parse(t, "gfx90a", function(code...)), launch)
+	results, err := sim.Run(t.Context(), parse(t, function(code...)), launch)
 	require.NoError(t, err)
 	text, err := json.Marshal(results[0])
 	require.NoError(t, err)
@@ -108,7 +108,7 @@ func TestFaultsHavePositions(t *testing.T) {
 		{`there is no function "g"`, sim.Launch{Function: "g"}, []string{"S_ENDPGM 0"}},
 		{"from 1 to 1024 threads", sim.Launch{Threads: [3]int{64, 32}}, []string{"S_ENDPGM 0"}},
 	} {
-		_, err := sim.Run(t.Context(), parse(t, "gfx90a", function(c.code...)), c.launch)
+		_, err := sim.Run(t.Context(), parse(t, function(c.code...)), c.launch)
 		require.ErrorContains(t, err, c.want)
 	}
 }
@@ -116,7 +116,7 @@ func TestFaultsHavePositions(t *testing.T) {
 func TestARunCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := sim.Run(ctx, parse(t, "gfx90a", function("S_BRANCH %bb.0")), sim.Launch{})
+	_, err := sim.Run(ctx, parse(t, function("S_BRANCH %bb.0")), sim.Launch{})
 	require.ErrorIs(t, err, context.Canceled)
 }
 
