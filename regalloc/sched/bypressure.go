@@ -14,7 +14,9 @@ type tactic uint8
 const (
 	// keep follows the guide, and departs from it only to avoid a collision.
 	keep tactic = iota
-	// gentle also takes at once any step that makes no bank fuller.
+	// capped follows the guide until its next step would pass a ceiling, and is gentle then.
+	capped
+	// gentle takes at once any step that makes no bank fuller.
 	gentle
 	// greedy takes the step that adds the least.
 	greedy
@@ -27,14 +29,21 @@ type byPressure struct {
 	*lister
 	tactic   tactic
 	weights  tracker.Regs // what a register of each bank costs
-	physical bool         // whether physical registers weigh anything
+	ceilings tracker.Regs
+	physical bool // whether physical registers weigh anything
 
-	queue [2]heap    // a step is pushed again whenever its growth falls
-	aside [2][]int32 // ready steps that would take a pinned register from its holder
-	stamp []int32    // by node: the number of steps placed when it was last pushed, plus one
+	ends  [2]pressureEnd
+	stamp []int32 // by node: the number of steps placed when it was last queued, plus one
 
 	readers []int32 // by value: a list in links
 	links   []link
+}
+
+type pressureEnd struct {
+	live   tracker.Regs
+	queue  heap    // a step is pushed again whenever its growth falls
+	aside  []int32 // ready steps that would take a pinned register from its holder
+	cursor int32   // the distance of the guide's first step that is not yet placed
 }
 
 // Each choice looks at no more than this many steps that were set aside.
@@ -61,21 +70,29 @@ func (p *byPressure) index(values int) {
 	}
 }
 
-func (p *byPressure) reset(t tactic) {
-	p.tactic, p.counts, p.stamp = t, false, zeroed(p.stamp, len(p.steps))
-	for s := range p.queue {
-		p.queue[s], p.aside[s] = p.queue[s][:0], p.aside[s][:0]
+// run schedules the stretch once.
+func (p *byPressure) run(t tactic, direction string, guide []int32) []int32 {
+	p.tactic = t
+	p.stamp = zeroed(p.stamp, len(p.steps))
+	for s, e := range p.ends {
+		p.ends[s] = pressureEnd{live: p.trackers[s].Live(), queue: e.queue[:0]}
 	}
+	return p.schedule(p, direction, guide)
 }
 
 func (p *byPressure) clock() int32 { return int32(len(p.filled[top]) + len(p.filled[bottom])) }
+
+func (p *byPressure) growth(s side, n int32) tracker.Regs {
+	return p.trackers[s].Growth(&p.steps[n], s == top, p.physical)
+}
 
 func (p *byPressure) ready(s side, n int32) {
 	p.stamp[n] = p.clock() + 1
 	var class, cost int32
 	if p.tactic != keep {
-		for bank, more := range p.trackers[s].Growth(&p.steps[n], s == top, p.physical) {
-			if cost += more * p.weights[bank]; more > 0 {
+		for bank, more := range p.growth(s, n) {
+			cost += more * p.weights[bank]
+			if more > 0 {
 				class = 1
 			}
 		}
@@ -83,34 +100,54 @@ func (p *byPressure) ready(s side, n int32) {
 	if p.tactic == greedy {
 		class = cost
 	}
-	p.queue[s].push(key(class, p.distance(s, n)), n)
+	p.ends[s].queue.push(key(class, p.distance(s, n)), n)
 }
 
 func (p *byPressure) best(s side) (int32, int64) {
-	aside := &p.aside[s]
-	for i := 0; i < min(len(*aside), asideLimit); {
-		switch n := (*aside)[i]; {
-		case p.placed[n]:
-			copy((*aside)[1:], (*aside)[:i])
-			*aside = (*aside)[1:]
+	e := &p.ends[s]
+	for i := 0; i < min(len(e.aside), asideLimit); {
+		switch n := e.aside[i]; {
+		case p.placed[n]: // close the gap from the front, which is the short side
+			copy(e.aside[1:], e.aside[:i])
+			e.aside = e.aside[1:]
 		case !p.collides(s, n):
 			return n, math.MinInt64
 		default:
 			i++
 		}
 	}
-	for {
-		e, ok := p.first(&p.queue[s])
-		if !ok {
-			return (*aside)[0], math.MaxInt64
+	if p.tactic == capped {
+		for p.placed[p.guided(s, e.cursor)] {
+			e.cursor++
 		}
-		if !p.collides(s, e.node) {
-			return e.node, e.key
-		}
-		if p.queue[s].pop(); !slices.Contains((*aside)[max(0, len(*aside)-asideLimit):], e.node) {
-			*aside = append(*aside, e.node)
+		next := p.guided(s, e.cursor)
+		if p.fits(s, next) && !p.collides(s, next) {
+			return next, 0
 		}
 	}
+	for {
+		choice, ok := p.first(&e.queue)
+		if !ok {
+			return e.aside[0], math.MaxInt64
+		}
+		if !p.collides(s, choice.node) {
+			return choice.node, choice.key
+		}
+		e.queue.pop()
+		if !slices.Contains(e.aside[max(0, len(e.aside)-asideLimit):], choice.node) {
+			e.aside = append(e.aside, choice.node)
+		}
+	}
+}
+
+// fits reports whether placing n takes no bank past its ceiling.
+func (p *byPressure) fits(s side, n int32) bool {
+	for bank, more := range p.growth(s, n) {
+		if more > 0 && p.ends[s].live[bank]+more > p.ceilings[bank] {
+			return false
+		}
+	}
+	return true
 }
 
 // collides reports whether placing n would bring a value to life in a register
@@ -127,15 +164,20 @@ func (p *byPressure) collides(s side, n int32) bool {
 	return collides
 }
 
-// took reconsiders the other readers of a value that now has one reader left,
+// take also reconsiders the other readers of a value that now has one reader left,
 // going down, or has just come to life, going up.
-func (p *byPressure) took(s side, n int32) {
+func (p *byPressure) take(s side, n int32) {
+	if p.tactic == capped {
+		p.ends[s].live = p.ends[s].live.Plus(p.growth(s, n))
+	}
+	p.move(s, n)
 	for _, v := range p.steps[n].Uses {
 		if p.trackers[s].ReadersBelow(v) != 1 {
 			continue
 		}
 		for list := p.readers[v]; list != 0; list = p.links[list].next {
-			if r := p.links[list].node; !p.placed[r] && p.waiting[s][r] == 0 && p.stamp[r] <= p.clock() {
+			r := p.links[list].node
+			if !p.placed[r] && p.waiting[s][r] == 0 && p.stamp[r] <= p.clock() {
 				p.ready(s, r)
 			}
 		}

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
@@ -15,6 +16,8 @@ const (
 	globalMemory resources = 1 << iota
 	localMemory
 	privateMemory
+	// counters is written by a wait and read by every access, since a wait counts those before it.
+	counters
 	// programOrder is written by side effects, barriers, fences, and volatile and
 	// atomic accesses. Whatever must not pass those reads it.
 	programOrder
@@ -30,6 +33,8 @@ const asmOrdered = 1 | 8 | 16 | 32
 // effects returns the resources that in reads and writes.
 func effects(in *mir.Instr) (reads, writes resources) {
 	switch op := in.Op; {
+	case isWait(in):
+		return 0, programOrder | counters
 	case op.Is(isa.SideEffects), strings.HasPrefix(op.Name, "LIFETIME_"):
 		return 0, programOrder
 	case in.IsInlineAsm():
@@ -37,7 +42,8 @@ func effects(in *mir.Instr) (reads, writes resources) {
 			return 0, programOrder
 		}
 	case op.Is(isa.Load | isa.Store):
-		return memoryEffects(in)
+		reads, writes = memoryEffects(in)
+		return reads | counters, writes
 	case op.Is(isa.FPExcept) && !strings.Contains(in.Text, " nofpexcept "):
 		return programOrder, 0
 	}
@@ -86,7 +92,8 @@ func memoryEffects(in *mir.Instr) (reads, writes resources) {
 }
 
 func addressSpace(operand string) resources {
-	if rest, last := operand[:len(operand)-1], operand[len(operand)-1]; strings.HasSuffix(rest, ", addrspace ") {
+	rest, last := operand[:len(operand)-1], operand[len(operand)-1]
+	if strings.HasSuffix(rest, ", addrspace ") {
 		switch last {
 		case '1', '4', '6', '7', '8', '9': // global, constant and buffer pointers
 			return globalMemory
@@ -100,8 +107,8 @@ func addressSpace(operand string) resources {
 }
 
 // isWall reports whether in, though inside a region, must stay where it is with
-// nothing moving across it.
-func isWall(in *mir.Instr) bool {
+// nothing moving across it. waitsGuard is the result of waitsGuardRegisters.
+func isWall(in *mir.Instr, waitsGuard bool) bool {
 	name := in.Op.Name
 	switch name {
 	case "PHI", "SCHED_BARRIER", "SI_MASKED_UNREACHABLE":
@@ -113,8 +120,29 @@ func isWall(in *mir.Instr) bool {
 	case "S_ADD_U32", "S_ADDC_U32", "S_ADD_U64": // a relocation assumes its distance from S_GETPC_B64
 		return !in.InBundle && strings.Contains(in.Text, "target-flags(")
 	}
-	// A wait guards registers that it does not name.
-	return strings.HasPrefix(name, "S_WAIT")
+	if in.IsInlineAsm() { // it may be guarding the results of earlier statements, which it need not name
+		text := strings.ToLower(in.OperandText(0))
+		return strings.Contains(text, "s_wait") || strings.Contains(text, "_nop")
+	}
+	return strings.HasPrefix(name, "S_WAIT") && (waitsGuard || !isWait(in))
+}
+
+// isWait recognises a wait for memory accesses.
+func isWait(in *mir.Instr) bool {
+	name := in.Op.Name
+	return strings.HasPrefix(name, "S_WAIT") && strings.Contains(name, "CNT") && !strings.Contains(name, "DEPCTR")
+}
+
+// waitsGuardRegisters reports whether a wait in f may stand between a load and a
+// read of its result. llc adds such waits only after allocation, except for the
+// loads in inline asm, which it cannot see. Any other wait orders only memory.
+func waitsGuardRegisters(f *mir.Func) bool {
+	for _, b := range f.Blocks {
+		if slices.ContainsFunc(b.Instrs, (*mir.Instr).IsInlineAsm) {
+			return true
+		}
+	}
+	return len(f.Regs) == 0
 }
 
 // fixesOrder reports whether in asks for an arrangement of its whole region, or

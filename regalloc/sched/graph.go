@@ -63,18 +63,26 @@ type history struct {
 
 type link struct{ node, next int32 }
 
-func (b *builder) build(block *tracker.Block, steps []tracker.Step) {
+func (b *builder) build(analysis *tracker.Analysis, block *tracker.Block, steps []tracker.Step) {
 	const usual = 4 // reads, and edges, for each step
+	if b.dwords == nil {
+		b.dwords = make([]history, analysis.NumDwords()+numResources)
+	}
 	for _, dword := range b.touched {
 		b.dwords[dword] = history{}
 	}
-	b.block, b.steps, b.touched, b.links = block, steps, b.touched[:0], append(slices.Grow(b.links[:0], usual*len(steps)), link{})
-	b.nodes, b.edgeTo, b.edges[top] = zeroed(b.nodes, len(steps)+1), zeroed(b.edgeTo, len(steps)), slices.Grow(b.edges[top][:0], usual*len(steps))
+	b.block, b.steps = block, steps
+	b.touched = b.touched[:0]
+	b.links = append(slices.Grow(b.links[:0], usual*len(steps)), link{})
+	b.nodes = zeroed(b.nodes, len(steps)+1)
+	b.edgeTo = zeroed(b.edgeTo, len(steps))
+	b.edges[top] = slices.Grow(b.edges[top][:0], usual*len(steps))
 	clause := int32(0) // where the current run of loads began
 	for n := range int32(len(steps)) {
 		b.addAccesses(n)
 		// A KILL keeps an address alive to the end of the loads before it.
-		if op := steps[n].In.Op; op.Name == "KILL" {
+		op := steps[n].In.Op
+		if op.Name == "KILL" {
 			for ; clause < n; clause++ {
 				b.follow(n, clause, 0)
 			}
@@ -112,7 +120,8 @@ func (b *builder) addAccesses(n int32) {
 		}
 	}
 	for i := range numResources {
-		if dword := tracker.Dword(len(b.dwords) - 1 - i); writes>>i&1 != 0 {
+		dword := tracker.Dword(len(b.dwords) - 1 - i)
+		if writes>>i&1 != 0 {
 			b.write(n, dword)
 		} else if reads>>i&1 != 0 {
 			b.read(n, dword, false)
@@ -130,7 +139,8 @@ func (b *builder) onlyClobbers(step *tracker.Step, access tracker.Access, dword 
 func (b *builder) history(dword tracker.Dword) *history {
 	h := &b.dwords[dword]
 	if !h.seen {
-		h.seen, b.touched = true, append(b.touched, dword)
+		h.seen = true
+		b.touched = append(b.touched, dword)
 	}
 	return h
 }
@@ -154,7 +164,7 @@ func (b *builder) write(n int32, dword tracker.Dword) {
 	if h.writer != 0 {
 		b.follow(n, h.writer-1, 0)
 	}
-	h.writer, h.readers, h.clobbers = n+1, 0, 0
+	*h = history{writer: n + 1, seen: true}
 }
 
 // clobber keeps n between the last reader of a dword and the next write that counts.
@@ -184,7 +194,8 @@ func (b *builder) followAll(n, list int32) {
 
 // follow makes n, the newest node, come after an earlier one.
 func (b *builder) follow(n, earlier, latency int32) {
-	if at := b.edgeTo[earlier]; at > b.nodes[n].firstEdge[top] {
+	at := b.edgeTo[earlier]
+	if at > b.nodes[n].firstEdge[top] {
 		b.edges[top][at-1].latency = max(b.edges[top][at-1].latency, latency)
 	} else if earlier != n {
 		b.edges[top] = append(b.edges[top], edge{earlier, latency})
@@ -213,7 +224,8 @@ func (g *graph) invert() {
 func (g *graph) findPaths() {
 	last := int32(len(g.steps)) - 1
 	for i := range last + 1 {
-		if n := last - i; g.steps[n].Defs > 0 {
+		n := last - i
+		if g.steps[n].Defs > 0 {
 			g.nodes[n].path[bottom] = g.nodes[n].latency // code beyond the stretch may be waiting
 		}
 		for s, n := range [...]int32{top: i, bottom: last - i} {
@@ -225,12 +237,17 @@ func (g *graph) findPaths() {
 }
 
 // cycles estimates how long one wave takes to issue the steps in this order and
-// to get their results. It uses start as scratch space.
-func (g *graph) cycles(order, start []int32) int {
-	var now, finish int32
+// to get their results.
+func (g *graph) cycles(order []int32) int {
+	start := make([]int32, len(order))
+	var now, finish, pipeFree int32
 	for _, n := range order {
 		for _, e := range g.towards(top, n) {
 			now = max(now, start[e.node]+e.latency)
+		}
+		if g.steps[n].In.Op.Is(isa.MAI | isa.WMMA) { // these hold the matrix unit until they finish
+			now = max(now, pipeFree)
+			pipeFree = now + g.nodes[n].latency
 		}
 		start[n] = now
 		if g.steps[n].Defs > 0 {

@@ -14,11 +14,10 @@ type lister struct {
 	// trackers stand at the two ends of the stretch, and move inwards as it fills.
 	// They are nil where pressure does not matter.
 	trackers [2]*tracker.Tracker
-	counts   bool // the policy asks them for totals, not just for growth
 
-	guide   []int32 // a valid order, which breaks ties
-	rank    []int32 // by node: its place in guide
-	waiting [2][]int32
+	guide   []int32    // a valid order, which breaks ties
+	rank    []int32    // by node: its place in guide
+	waiting [2][]int32 // by node: its neighbours towards each end that are not yet placed
 	placed  []bool
 	filled  [2][]int32 // from each end inwards
 }
@@ -30,12 +29,12 @@ type policy interface {
 	// best returns the ready step to place next at an end, and a cost by which to
 	// compare it with the choice at the other end.
 	best(s side) (n int32, cost int64)
-	// took announces that a step has been placed, before any that this makes ready.
-	took(s side, n int32)
+	// take places a step, and moves that end's tracker over it.
+	take(s side, n int32)
 }
 
-func sidesOf(d string) []side {
-	switch d {
+func sidesOf(direction string) []side {
+	switch direction {
 	case topDown:
 		return []side{top}
 	case bottomUp:
@@ -44,18 +43,21 @@ func sidesOf(d string) []side {
 	return []side{bottom, top}
 }
 
-// schedule appends a new order of the stretch to order[:0].
-func (l *lister) schedule(p policy, d string, guide, order []int32) []int32 {
-	size, sides := len(l.steps), sidesOf(d)
-	l.guide, l.rank, l.placed = guide, zeroed(l.rank, size), zeroed(l.placed, size)
-	l.filled[top], l.filled[bottom] = slices.Grow(l.filled[top][:0], size), slices.Grow(l.filled[bottom][:0], size)
+// schedule returns a new order of the stretch. It leaves the trackers where they were.
+func (l *lister) schedule(p policy, direction string, guide []int32) []int32 {
+	size, sides := len(l.steps), sidesOf(direction)
+	l.guide = guide
+	l.rank = zeroed(l.rank, size)
+	l.placed = zeroed(l.placed, size)
 	for i, n := range guide {
 		l.rank[n] = int32(i)
 	}
+	l.filled = [2][]int32{make([]int32, 0, size), l.filled[bottom][:0]}
 	for _, s := range sides {
 		l.waiting[s] = zeroed(l.waiting[s], size)
 		for n := range int32(size) {
-			if l.waiting[s][n] = int32(len(l.towards(s, n))); l.waiting[s][n] == 0 {
+			l.waiting[s][n] = int32(len(l.towards(s, n)))
+			if l.waiting[s][n] == 0 {
 				p.ready(s, n)
 			}
 		}
@@ -63,19 +65,13 @@ func (l *lister) schedule(p policy, d string, guide, order []int32) []int32 {
 	for range size {
 		s := sides[0]
 		n, cost := p.best(s)
-		if d == bidirectional {
-			if other, otherCost := p.best(top); otherCost < cost {
+		if direction == bidirectional {
+			other, otherCost := p.best(top)
+			if otherCost < cost {
 				s, n = top, other
 			}
 		}
-		l.placed[n], l.filled[s] = true, append(l.filled[s], n)
-		l.move(s, n)
-		p.took(s, n)
-		for _, e := range l.towards(s.other(), n) {
-			if l.waiting[s][e.node]--; l.waiting[s][e.node] == 0 && !l.placed[e.node] {
-				p.ready(s, e.node)
-			}
-		}
+		l.place(p, s, n)
 	}
 	for _, s := range sides {
 		for _, n := range slices.Backward(l.filled[s]) {
@@ -83,48 +79,56 @@ func (l *lister) schedule(p policy, d string, guide, order []int32) []int32 {
 		}
 	}
 	slices.Reverse(l.filled[bottom])
-	return append(append(order[:0], l.filled[top]...), l.filled[bottom]...)
+	return append(l.filled[top], l.filled[bottom]...)
+}
+
+func (l *lister) place(p policy, s side, n int32) {
+	l.placed[n] = true
+	l.filled[s] = append(l.filled[s], n)
+	p.take(s, n)
+	for _, e := range l.towards(s.other(), n) {
+		l.waiting[s][e.node]--
+		if l.waiting[s][e.node] == 0 && !l.placed[e.node] {
+			p.ready(s, e.node)
+		}
+	}
 }
 
 // distance returns how far from one end the guide has a step.
-func (l *lister) distance(s side, n int32) int32 {
-	if s == top {
-		return l.rank[n]
-	}
-	return int32(len(l.guide)) - 1 - l.rank[n]
-}
+func (l *lister) distance(s side, n int32) int32 { return l.fromEnd(s, l.rank[n]) }
 
 // guided is the inverse of distance.
-func (l *lister) guided(s side, distance int32) int32 {
+func (l *lister) guided(s side, distance int32) int32 { return l.guide[l.fromEnd(s, distance)] }
+
+// fromEnd turns a place counted from the top into one counted from s, or back.
+func (l *lister) fromEnd(s side, place int32) int32 {
 	if s == top {
-		return l.guide[distance]
+		return place
 	}
-	return l.guide[int32(len(l.guide))-1-distance]
+	return int32(len(l.steps)) - 1 - place
 }
 
-// move takes the tracker of one end inwards over a step, and moveBack undoes that.
-func (l *lister) move(s side, n int32)     { l.track(s, n, s == top) }
-func (l *lister) moveBack(s side, n int32) { l.track(s, n, s != top) }
+// move takes the tracker of one end inwards over a step.
+func (l *lister) move(s side, n int32) {
+	if l.trackers[s] != nil {
+		l.trackers[s].Try(&l.steps[n], s == top)
+	}
+}
 
-func (l *lister) track(s side, n int32, down bool) {
-	switch t, step := l.trackers[s], &l.steps[n]; {
-	case t == nil:
-	case !l.counts:
-		t.Try(step, down)
-	case down:
-		t.Down(step)
-	default:
-		t.Up(step)
+// moveBack undoes move.
+func (l *lister) moveBack(s side, n int32) {
+	if l.trackers[s] != nil {
+		l.trackers[s].Try(&l.steps[n], s != top)
 	}
 }
 
 // first returns the best step of a heap that is not yet placed.
 func (l *lister) first(h *heap) (entry, bool) {
-	for len(*h) > 0 {
-		if e := (*h)[0]; !l.placed[e.node] {
-			return e, true
-		}
+	for len(*h) > 0 && l.placed[(*h)[0].node] {
 		h.pop()
 	}
-	return entry{}, false
+	if len(*h) == 0 {
+		return entry{}, false
+	}
+	return (*h)[0], true
 }

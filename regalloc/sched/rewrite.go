@@ -6,21 +6,21 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
-	"github.com/mirra-project/mirra/regalloc/internal/tracker"
 )
 
 // rewrite puts the lines of a stretch into out, the block's new list, in the
-// order s.best, and corrects what that order makes untrue.
+// given order, and corrects what that order makes untrue.
 //
 // Dead and undef flags stay true: every write keeps its readers, and an undef
 // write counts as a write of the whole register, so it stays the first.
-func (s *scheduler) rewrite(block *tracker.Block, stretch []tracker.Step, out []*mir.Instr) {
+func (s *scheduler) rewrite(order []int32, out []*mir.Instr) {
+	block, stretch := s.block, s.steps
 	if s.marks == nil {
 		s.marks = make([]int32, s.analysis.NumDwords())
 	}
 	lines := out[stretch[0].Lo:stretch[len(stretch)-1].Hi]
 	s.origin = slices.Grow(s.origin[:0], len(lines))
-	for _, n := range s.best {
+	for _, n := range order {
 		for line := stretch[n].Lo; line < stretch[n].Hi; line++ {
 			lines[len(s.origin)] = block.Instrs[line]
 			s.origin = append(s.origin, line-stretch[0].Lo)
@@ -36,7 +36,8 @@ func (s *scheduler) rewrite(block *tracker.Block, stretch []tracker.Step, out []
 func eachRegister(lines []*mir.Instr, visit func(line, operand int, o *mir.Operand)) {
 	for line, in := range lines {
 		for i := range in.Ops {
-			if o := &in.Ops[i]; o.IsReg() {
+			o := &in.Ops[i]
+			if o.IsReg() {
 				visit(line, i, o)
 			}
 		}
@@ -99,8 +100,10 @@ func (s *scheduler) dropStaleDebugValues(lines, before []*mir.Instr) {
 			}
 		})
 	}
-	walk(before, func(line int) int32 { return int32(line) }, func(_ int, at place, writer int32) { writers[at] = writer })
-	walk(lines, func(line int) int32 { return s.origin[line] }, func(line int, at place, writer int32) {
+	unmoved := func(line int) int32 { return int32(line) }
+	moved := func(line int) int32 { return s.origin[line] }
+	walk(before, unmoved, func(_ int, at place, writer int32) { writers[at] = writer })
+	walk(lines, moved, func(line int, at place, writer int32) {
 		if writers[at] != writer {
 			lines[line] = withOperand(lines[line], int(at.operand), mir.PhysicalOperand(isa.Reg{}, 0))
 		}

@@ -208,13 +208,13 @@ func TestPreRAFindsAnOrderFarFromTheInput(t *testing.T) {
 func TestOnlyWhereNeededStopsAtTheCeiling(t *testing.T) {
 	f := parse(t, loadsThenSum(20))
 	for _, d := range directions {
-		for ceiling, want := range map[int]int{23: 23, 12: 12} {
+		for ceiling, want := range map[int]int{22: 22, 12: 12} {
 			opt := sched.Options{PreRA: d, OnlyWhereNeeded: true, Budget: budget.Options{Max: map[isa.Bank]int{isa.VGPR: ceiling}}}
 			out, report, err := sched.PreRA(f, opt)
 			require.NoError(t, err)
-			assert.Equal(t, ceiling < 23, report.Changed)
+			assert.Equal(t, ceiling < 22, report.Changed)
 			// The loads that fit still go first.
-			assert.Equal(t, want, pressure.Measure(out, pressure.Options{}).Regions[0].VGPRs, d)
+			assert.Equal(t, want, pressure.Measure(out, pressure.Options{Upward: true}).Regions[0].VGPRs, d)
 		}
 	}
 }

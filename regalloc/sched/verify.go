@@ -23,8 +23,10 @@ type verifier struct {
 func verify(before, after *mir.Func) error {
 	v := verifier{fn: before}
 	for i, b := range before.Blocks {
-		if lines := after.Blocks[i].Instrs; !slices.Equal(b.Instrs, lines) && v.fingerprint(b, b.Instrs) != v.fingerprint(b, lines) {
-			return &diag.Internal{Func: before.Name, Pass: "schedule", Cause: fmt.Errorf("the new order of bb.%d changes what it computes", b.Number)}
+		lines := after.Blocks[i].Instrs
+		if !slices.Equal(b.Instrs, lines) && v.fingerprint(b, b.Instrs) != v.fingerprint(b, lines) {
+			cause := fmt.Errorf("the new order of bb.%d changes what it computes", b.Number)
+			return &diag.Internal{Func: before.Name, Pass: "schedule", Cause: cause}
 		}
 	}
 	return nil

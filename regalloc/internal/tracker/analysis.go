@@ -82,15 +82,18 @@ func isBoundary(in *mir.Instr) bool {
 		return mask == 0
 	case "FAKE_USE":
 		return !isMarker(in)
-	case "INLINEASM_BR", "EH_LABEL", "GC_LABEL", "ANNOTATION_LABEL", "CFI_INSTRUCTION", "S_SETREG_B32", "S_SETREG_IMM32_B32":
+	case "INLINEASM_BR", "EH_LABEL", "GC_LABEL", "ANNOTATION_LABEL", "CFI_INSTRUCTION",
+		"S_SETREG_B32", "S_SETREG_IMM32_B32":
 		return true
 	default:
-		if strings.HasPrefix(name, "S_SETPRIO") || strings.HasPrefix(name, "S_SET_GPR_IDX_") && name != "S_SET_GPR_IDX_IDX" {
+		setsIndexing := strings.HasPrefix(name, "S_SET_GPR_IDX_") && name != "S_SET_GPR_IDX_IDX"
+		if setsIndexing || strings.HasPrefix(name, "S_SETPRIO") {
 			return true
 		}
 	}
 	for i := range in.Ops {
-		if o := &in.Ops[i]; o.Kind == mir.Physical && o.Is(mir.Def) && o.Phys.IsExec() {
+		o := &in.Ops[i]
+		if o.Kind == mir.Physical && o.Is(mir.Def) && o.Phys.IsExec() {
 			return true
 		}
 	}

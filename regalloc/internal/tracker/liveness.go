@@ -18,7 +18,10 @@ func followed(dword Dword) bool {
 func (a *Analysis) solveLiveness() {
 	blocks := a.fn.Blocks
 	lists := func() live.Lists { return make(live.Lists, len(blocks)) }
-	exposed, changed, filled, readByPHI := lists(), lists(), lists(), a.readByPHIs()
+	exposed := lists() // read before any write
+	changed := lists()
+	filled := lists() // left with a value
+	readByPHI := a.readByPHIs()
 	// Each mark holds the latest block, plus one, that it is true of.
 	type marks struct{ exposed, changed, filled int32 }
 	mark := make([]marks, a.NumDwords())
@@ -26,8 +29,10 @@ func (a *Analysis) solveLiveness() {
 	for b, block := range blocks {
 		now, start := int32(b+1), len(changes)
 		read := func(dword Dword) {
-			if m := &mark[dword]; m.changed != now && m.exposed != now && followed(dword) {
-				m.exposed, exposed[b] = now, append(exposed[b], dword)
+			m := &mark[dword]
+			if m.changed != now && m.exposed != now && followed(dword) {
+				m.exposed = now
+				exposed[b] = append(exposed[b], dword)
 			}
 		}
 		for _, r := range block.LiveIns() {
@@ -44,9 +49,11 @@ func (a *Analysis) solveLiveness() {
 					}
 					m := &mark[dword]
 					if m.changed != now {
-						m.changed, changes = now, append(changes, dword)
+						m.changed = now
+						changes = append(changes, dword)
 					}
-					if m.filled = 0; access.Mode == Write {
+					m.filled = 0
+					if access.Mode == Write {
 						m.filled = now
 					}
 				}
@@ -68,15 +75,18 @@ func (a *Analysis) solveLiveness() {
 	fact, dwords := make([]int32, len(mark)), []Dword(nil)
 	for dword, m := range mark {
 		if m.exposed != 0 {
-			fact[dword], dwords = int32(len(dwords)), append(dwords, Dword(dword))
+			fact[dword] = int32(len(dwords))
+			dwords = append(dwords, Dword(dword))
 		}
 	}
 	declared := a.fn.Property("tracksRegLiveness") == "true"
 	for b, list := range changed {
 		changed[b] = list[:0]
 		for _, noted := range list {
-			if dword := max(noted, ^noted); mark[dword].exposed != 0 {
-				if changed[b] = append(changed[b], fact[dword]); noted >= 0 {
+			dword := max(noted, ^noted)
+			if mark[dword].exposed != 0 {
+				changed[b] = append(changed[b], fact[dword])
+				if noted >= 0 {
 					filled[b] = append(filled[b], fact[dword])
 				}
 			}
@@ -94,12 +104,14 @@ func (a *Analysis) solveLiveness() {
 			listed.AddReg(r)
 		}
 		for _, f := range wanted[b] {
-			if dword := dwords[f]; dword < firstVirtual && (listed.Has(isa.Unit(dword)) || !declared) {
+			dword := dwords[f]
+			if dword < firstVirtual && (listed.Has(isa.Unit(dword)) || !declared) {
 				given[b] = append(given[b], dword)
 			}
 		}
 	}
-	a.liveIn, _ = live.Solve(blocks, live.Problem{Facts: len(dwords), Forward: true, Gen: filled, Kill: changed, Within: wanted})
+	written := live.Problem{Facts: len(dwords), Forward: true, Gen: filled, Kill: changed, Within: wanted}
+	a.liveIn, _ = live.Solve(blocks, written)
 	a.liveOut = wantedAtEnd
 	for b := range blocks {
 		translate(a.liveIn[b], dwords)
@@ -122,7 +134,8 @@ func (a *Analysis) readByPHIs() live.Lists {
 		for i := 0; i < len(steps) && steps[i].In.Op.Name == "PHI"; i++ {
 			ops := steps[i].In.Ops
 			for n := 1; n+1 < len(ops); n += 2 {
-				if value, from := &ops[n], &ops[n+1]; value.IsReg() && !value.Is(mir.Undef) && from.Kind == mir.BlockRef {
+				value, from := &ops[n], &ops[n+1]
+				if value.IsReg() && !value.Is(mir.Undef) && from.Kind == mir.BlockRef {
 					for dword, end := a.Dwords(value); dword < end; dword++ {
 						reads[from.Block()] = append(reads[from.Block()], dword)
 					}

@@ -129,7 +129,8 @@ func (a *Analysis) findSteps() {
 }
 
 func (a *Analysis) appendAccesses(list []Access, in *mir.Instr) []Access {
-	marker, isPHI, implicit := isMarker(in), in.Op.Name == "PHI", 0
+	marker, isPHI := isMarker(in), in.Op.Name == "PHI"
+	implicit := 0
 	for i := range in.Ops {
 		o := &in.Ops[i]
 		if !o.IsReg() {
@@ -162,7 +163,8 @@ func (a *Analysis) appendAccesses(list []Access, in *mir.Instr) []Access {
 		case o.Sub.Half != isa.Whole || o.Phys.Half != isa.Whole:
 			list = append(list, access) // the other half survives
 		}
-		if access.Mode = Write; i == 0 && (marker || in.Op.Is(isa.Hint)) {
+		access.Mode = Write
+		if i == 0 && (marker || in.Op.Is(isa.Hint)) {
 			a.pinStrictHint(in, &access)
 		}
 		list = append(list, access)

@@ -6,9 +6,6 @@ import (
 	"github.com/mirra-project/mirra/isa"
 )
 
-// Regs counts registers, by isa.Bank.
-type Regs [isa.NumBanks]int32
-
 // A Pressure is what some live values take.
 type Pressure struct {
 	Regs   Regs // dwords
@@ -62,7 +59,8 @@ func (t *Tracker) Down(step *Step) Regs {
 		t.count(&defs[i], +1)
 	}
 	for _, id := range step.Uses {
-		if t.below[id]--; t.below[id] == 0 && values[id].overwritten {
+		t.below[id]--
+		if t.below[id] == 0 && values[id].overwritten {
 			t.count(&values[id], -1)
 		}
 	}
@@ -100,7 +98,8 @@ func (t *Tracker) Up(step *Step) Regs {
 		}
 	}
 	for _, id := range step.Uses {
-		if t.below[id]++; t.below[id] == 1 {
+		t.below[id]++
+		if t.below[id] == 1 {
 			t.count(&values[id], +1)
 		}
 	}
@@ -139,7 +138,9 @@ func (t *Tracker) Try(step *Step, down bool) {
 // after Up. It changes only when ReadersBelow comes to 1 for one of the step's Uses.
 func (t *Tracker) Growth(step *Step, down, withPhysical bool) Regs {
 	var growth Regs
-	counted, sign, flips := virtual, int32(-1), int32(0)
+	counted := virtual
+	// Going down, results add and a value dies with its last reader below. Going up, it is the reverse.
+	sign, flips := int32(-1), int32(0)
 	if withPhysical {
 		counted = physical
 	}
@@ -152,11 +153,44 @@ func (t *Tracker) Growth(step *Step, down, withPhysical bool) Regs {
 		}
 	}
 	for _, id := range step.Uses {
-		if v := &t.block.Values[id]; t.below[id] == flips && v.kind <= counted {
+		v := &t.block.Values[id]
+		if t.below[id] == flips && v.kind <= counted {
 			growth[v.Bank] -= sign
 		}
 	}
 	return growth
+}
+
+// Live returns the registers that are live at the cut, as of the last Down or Up.
+func (t *Tracker) Live() Regs { return t.now[virtual].Regs.Plus(t.now[physical].Regs) }
+
+// Need returns what Up, or else Down, would count in a step just below the cut,
+// and the registers live after it, given those live before.
+func (t *Tracker) Need(step *Step, before Regs, asDown bool) (need, after Regs) {
+	entering, leaving := before, before
+	var unread Regs
+	for _, v := range t.block.Defs(step) {
+		if !v.Counts() {
+			continue
+		}
+		leaving[v.Bank]++
+		if v.EarlyClobber || asDown {
+			entering[v.Bank]++
+		}
+		if v.Readers == 0 {
+			unread[v.Bank]++
+		}
+	}
+	for _, id := range step.Uses {
+		v := &t.block.Values[id]
+		if t.below[id] == 1 && v.Counts() {
+			leaving[v.Bank]--
+			if asDown && v.overwritten {
+				entering[v.Bank]--
+			}
+		}
+	}
+	return entering.Max(leaving), leaving.Minus(unread)
 }
 
 // ReadersBelow counts the readers of a value that are below the cut.
@@ -167,28 +201,28 @@ func (t *Tracker) count(v *Value, change int32) {
 	p.Regs[v.Bank] += change
 	if v.tuple >= 0 && v.kind != uncounted {
 		before := t.dwords[v.tuple]
-		if t.dwords[v.tuple] += change; before == 0 || before+change == 0 {
+		t.dwords[v.tuple] += change
+		if before == 0 || before+change == 0 {
 			p.Tuples[v.Bank] += change * t.block.tuples[v.tuple]
 		}
 	}
 }
 
 func (t *Tracker) sample() Regs {
-	virt, phys, peak := &t.now[virtual], &t.now[physical], &t.Peak
-	var regs Regs
-	for bank := range regs {
-		regs[bank] = raise(&peak.Virtual.Regs[bank], virt.Regs[bank]) + raise(&peak.Physical.Regs[bank], phys.Regs[bank])
-		tuples := raise(&peak.Virtual.Tuples[bank], virt.Tuples[bank]) + raise(&peak.Physical.Tuples[bank], phys.Tuples[bank])
-		raise(&peak.Both.Regs[bank], regs[bank])
-		raise(&peak.Both.Tuples[bank], tuples)
-	}
-	return regs
+	virt, phys := &t.now[virtual], &t.now[physical]
+	both := Pressure{virt.Regs.Plus(phys.Regs), virt.Tuples.Plus(phys.Tuples)}
+	t.Peak.Virtual.raise(virt)
+	t.Peak.Physical.raise(phys)
+	t.Peak.Both.raise(&both)
+	return both.Regs
 }
 
-// raise lifts a maximum to n, and returns n.
-func raise(highest *int32, n int32) int32 {
-	*highest = max(*highest, n)
-	return n
+// raise lifts each number of a maximum to that of p.
+func (highest *Pressure) raise(p *Pressure) {
+	for bank := range p.Regs {
+		highest.Regs[bank] = max(highest.Regs[bank], p.Regs[bank])
+		highest.Tuples[bank] = max(highest.Tuples[bank], p.Tuples[bank])
+	}
 }
 
 // holdDown hands pinned registers from a step's operands to its results.
@@ -227,7 +261,8 @@ func (t *Tracker) hold(v *Value, change int32) {
 	if v.pin == 0 {
 		return
 	}
-	if t.holders[v.pin] += change; change > 0 && t.holders[v.pin] > 1 {
+	t.holders[v.pin] += change
+	if change > 0 && t.holders[v.pin] > 1 {
 		t.Collisions++
 	}
 }

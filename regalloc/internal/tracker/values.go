@@ -35,6 +35,9 @@ type Value struct {
 	overwritten  bool // its last reader writes the same dword
 }
 
+// Counts reports whether v takes a register that could hold another value.
+func (v *Value) Counts() bool { return v.kind != uncounted }
+
 // A kind says which total a value counts towards.
 type kind uint8
 
@@ -49,7 +52,8 @@ func (a *Analysis) Block(index int) *Block {
 	b := &a.block
 	a.valuesBefore += int32(len(b.Values))
 	a.tuplesBefore += int32(len(b.tuples))
-	*b = Block{Block: a.fn.Blocks[index], Steps: a.steps[index], Values: b.Values[:0], tuples: b.tuples[:0], uses: b.uses[:0]}
+	*b = Block{Values: b.Values[:0], tuples: b.tuples[:0], uses: b.uses[:0]}
+	b.Block, b.Steps = a.fn.Blocks[index], a.steps[index]
 	a.makeRoom()
 	a.addLiveIns()
 	for i := range b.Steps {
@@ -60,7 +64,8 @@ func (a *Analysis) Block(index int) *Block {
 	}
 	if a.patch {
 		for i := range b.Values {
-			if v := &b.Values[i]; v.kind == physical && (v.Readers == 0 || int32(i) < b.liveIn) {
+			v := &b.Values[i]
+			if v.kind == physical && (v.Readers == 0 || int32(i) < b.liveIn) {
 				v.kind = uncounted
 			}
 		}
@@ -79,7 +84,8 @@ func (a *Analysis) makeRoom() {
 			}
 		}
 	}
-	b.Values, b.uses = slices.Grow(b.Values, len(a.liveIn[b.Index])+dwords[Write]), slices.Grow(b.uses, dwords[Read])
+	b.Values = slices.Grow(b.Values, len(a.liveIn[b.Index])+dwords[Write])
+	b.uses = slices.Grow(b.uses, dwords[Read])
 }
 
 func (a *Analysis) addLiveIns() {
@@ -111,7 +117,8 @@ func (a *Analysis) addStep(at int32) {
 	for _, access := range step.Access {
 		for dword := access.First; dword < access.End && followed(dword); dword++ {
 			if access.Mode == Read {
-				if v := a.read(dword, at); v >= 0 {
+				v := a.read(dword, at)
+				if v >= 0 {
 					b.uses = append(b.uses, v)
 				}
 				continue
@@ -125,15 +132,20 @@ func (a *Analysis) addStep(at int32) {
 				v.EarlyClobber = access.Flags&mir.EarlyClobber != 0
 				continue
 			}
-			if b.Values[old].overwritten = true; v.pin == 0 && !isMarker(step.In) {
+			b.Values[old].overwritten = true
+			if v.pin == 0 && !isMarker(step.In) {
 				v.pin = b.Values[old].pin // an accumulator stays where it is
 			}
 		}
 	}
 	a.void(step)
-	step.Uses, step.Defs = b.uses[firstUse:], int32(len(b.Values))-step.FirstDef
-	step.Pinned = a.pins != nil && (slices.ContainsFunc(b.Values[step.FirstDef:], func(v Value) bool { return v.pin != 0 }) ||
-		slices.ContainsFunc(step.Uses, func(v int32) bool { return b.Values[v].pin != 0 }))
+	step.Uses = b.uses[firstUse:]
+	step.Defs = int32(len(b.Values)) - step.FirstDef
+	if a.pins != nil {
+		writesPinned := slices.ContainsFunc(b.Defs(step), func(v Value) bool { return v.pin != 0 })
+		readsPinned := slices.ContainsFunc(step.Uses, func(v int32) bool { return b.Values[v].pin != 0 })
+		step.Pinned = writesPinned || readsPinned
+	}
 }
 
 // void empties the dwords that a step voids and does not write.
@@ -188,8 +200,10 @@ func (a *Analysis) write(dword Dword, access Access) *Value {
 		}
 	}
 	if width > 1 {
-		if v.tuple = a.tupleAt[first] - a.tuplesBefore - 1; v.tuple < 0 || b.tuples[v.tuple] != width {
-			v.tuple, b.tuples = int32(len(b.tuples)), append(b.tuples, width)
+		v.tuple = a.tupleAt[first] - a.tuplesBefore - 1
+		if v.tuple < 0 || b.tuples[v.tuple] != width {
+			v.tuple = int32(len(b.tuples))
+			b.tuples = append(b.tuples, width)
 			a.tupleAt[first] = a.tuplesBefore + v.tuple + 1
 		}
 	}
