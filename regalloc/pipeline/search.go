@@ -52,7 +52,8 @@ func (j *job) solve() (*search, error) {
 		s.work = thoroughAttempts*j.f.NumInstrs() + thoroughInstrs
 	}
 	first := firstPlan
-	first.spends = !j.opt.Textbook
+	// The patches' tests count registers, and expect the fewest.
+	first.spends = !j.opt.Textbook && !j.opt.Budget.PatchRules
 	var err error
 	if s.problems[first.form], err = j.newProblem(first.form); err != nil {
 		return nil, err

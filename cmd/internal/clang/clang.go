@@ -110,6 +110,9 @@ func Prepare(ctx context.Context, r Request) (*driver.Unit, error) {
 func (b *build) planDeviceCode(ctx context.Context) (plan, error) {
 	tools := b.Options.Tools
 	tools.Preload("clang", 1) // for the first job
+	if slices.Contains(b.Flags, "-cc1") {
+		return b.planFrontEnd(ctx)
+	}
 	p, err := b.plan(ctx, "clang", b.driverArgs())
 	if err != nil {
 		return p, err

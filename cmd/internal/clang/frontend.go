@@ -111,6 +111,10 @@ func (t *task) optimize(ctx context.Context, in driver.Input) (out driver.Input,
 	} else {
 		out, err = t.optimizeHinted(ctx, in)
 	}
+	// The patch's attributor is part of clang's optimizer.
+	if err == nil && t.Options.Allocation.Budget.PatchRules && t.job.level() != "-O0" {
+		out, err = out.WithSplit(t.options())
+	}
 	if keep := t.options().Keep; keep != nil && err == nil {
 		err = keep("optimized.ll", out.Text)
 	}

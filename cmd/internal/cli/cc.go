@@ -30,6 +30,7 @@ func isClangValue(flag, _ string) bool {
 		"-target", "-mllvm", "-Xclang", "-Xlinker", "-Xassembler", "-Xpreprocessor", "-Xarch_device", "-Xarch_host",
 		"-Xoffload-linker", "--param", "--std", "--language", "--output", "--include", "--define-macro", "--config",
 		"-dumpdir", "--serialize-diagnostics",
+		"-triple", "-aux-triple", "-target-cpu", "-target-feature", "-internal-isystem", // with -cc1
 	}, flag)
 }
 

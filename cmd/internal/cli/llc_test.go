@@ -334,8 +334,9 @@ func TestSchedulingAttributesHoldForOneFunction(t *testing.T) {
 	}
 	module := kernel("off", "") + kernel("on", `"amdgpu-use-amdgpu-trackers"="true"`)
 	for flag, want := range map[string][2]string{"-O2": {"7", "10"}, "-amdgpu-use-amdgpu-trackers=1": {"10", "10"}, "-amdgpu-use-amdgpu-trackers=0": {"7", "7"}} {
-		assembly := w.succeed(module, "llc", "-mtriple=amdgpu6.00", flag)
+		assembly := w.succeed(module, "llc", "-mtriple=amdgpu6.00", "-rules=patch", flag)
 		for i, name := range []string{"off", "on"} {
+			assert.Contains(t, assemblyOf(t, assembly, name), "; NumVgprs: 20\n", flag)
 			assert.Contains(t, assemblyOf(t, assembly, name), "; Occupancy: "+want[i]+"\n", flag)
 		}
 	}
@@ -353,7 +354,7 @@ func TestSchedulingAttributesHoldForOneFunction(t *testing.T) {
 	assert.False(t, slices.Equal(own[0], own[1]))
 	assert.Equal(t, own[0], forced[1])
 	assert.Equal(t, own[1], code("-misched-postra-direction=bottomup")[0])
-	assert.Equal(t, own, code("-misched-postra-direction=topdown", "-rules=patch"), "there the attribute wins")
+	assert.Equal(t, code("-rules=patch"), code("-misched-postra-direction=topdown", "-rules=patch"), "there the attribute wins")
 	assert.Contains(t, w.fail(kernel("k", `"misched-postra-direction"="up"`), "llc", "-mcpu=gfx90a"), "<stdin>:1:")
 }
 
