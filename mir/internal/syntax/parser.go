@@ -3,10 +3,12 @@ package syntax
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/alecthomas/participle/v2"
+	"github.com/alecthomas/participle/v2/lexer"
 )
 
 // MaxTokens limits the tokens of one line.
@@ -49,6 +51,7 @@ func (p *Parser) Parse(line string) (*Plan, *Error) {
 	if p.NoCache {
 		return p.runGrammar(line)
 	}
+	p.mergeNumbers()
 	if plan, ok := p.plans[string(p.shape)]; ok {
 		return plan, nil
 	}
@@ -72,28 +75,46 @@ func (p *Parser) Parse(line string) (*Plan, *Error) {
 	return plan, nil
 }
 
+// mergeNumbers turns into a register each number that follows the opcode and
+// starts an operand. The grammar takes either there, and half as many shapes remain.
+func (p *Parser) mergeNumbers() {
+	opcode := slices.Index(p.shape, byte(Word))
+	for i := opcode + 1; opcode >= 0 && i < len(p.shape); i++ {
+		if Kind(p.shape[i]) == Number && (i == opcode+1 || Kind(p.shape[i-1]) == Comma) {
+			p.shape[i] = byte(Register)
+		}
+	}
+}
+
 func (p *Parser) runGrammar(line string) (*Plan, *Error) {
 	if len(p.Tokens) > MaxTokens {
-		return nil, &Error{int(p.Tokens[MaxTokens].Lo), fmt.Sprintf("an instruction may have at most %d tokens", MaxTokens)}
+		text := fmt.Sprintf("an instruction may have at most %d tokens", MaxTokens)
+		return nil, &Error{int(p.Tokens[MaxTokens].Lo), text}
 	}
 	tree, err := grammar().ParseBytes("", p.shape)
 	if err != nil {
 		return nil, p.diagnose(line, err)
 	}
-	plan := &Plan{Opcode: tree.Opcode.Name.Pos.Offset, Results: len(tree.Results), Memory: -1, IsBundle: tree.IsBundle}
+	plan := &Plan{
+		Opcode:   tree.Opcode.Pos.Offset,
+		Results:  len(tree.Results),
+		Operands: make([]Range, 0, len(tree.Results)+len(tree.Items)),
+		Memory:   -1,
+		IsBundle: tree.IsBundle,
+	}
 	for _, r := range tree.Results {
 		plan.Operands = append(plan.Operands, Range{r.Register.Pos.Offset, r.Register.Pos.Offset})
 	}
 	for _, it := range tree.Items {
 		tokens := Range{it.Pos.Offset, it.EndPos.Offset - 1}
-		if it.Trailer {
+		if it.IsTrailer {
 			plan.Trailers = append(plan.Trailers, tokens)
 		} else {
 			plan.Operands = append(plan.Operands, tokens)
 		}
 	}
-	if tree.Memory != nil {
-		plan.Memory = tree.Memory.Text.Pos.Offset
+	if tree.Memory.Type == lexer.TokenType(Memory) {
+		plan.Memory = tree.Memory.Pos.Offset
 	}
 	return plan, nil
 }

@@ -7,6 +7,7 @@ const (
 	inRegName = 1 << iota // letters, digits, _ - and $
 	inName                // the same, and the dot
 	digit
+	rareBlank // a tab, or the start of a comment
 )
 
 var charClass = func() (class [256]uint8) {
@@ -17,6 +18,8 @@ var charClass = func() (class [256]uint8) {
 		class[c] = inRegName | inName | digit
 	}
 	class['.'] = inName
+	class['\t'] = rareBlank
+	class['/'] = rareBlank
 	return class
 }()
 
@@ -41,6 +44,16 @@ func skip(line string, i int, class uint8) int {
 
 // skipBlanks passes spaces, tabs and /* comments */.
 func skipBlanks(line string, i int) int {
+	for uint(i) < uint(len(line)) && line[i] == ' ' {
+		i++
+	}
+	if uint(i) < uint(len(line)) && charClass[line[i]]&rareBlank != 0 {
+		return skipRareBlanks(line, i)
+	}
+	return i
+}
+
+func skipRareBlanks(line string, i int) int {
 	for ; uint(i) < uint(len(line)); i++ {
 		switch line[i] {
 		case ' ', '\t':

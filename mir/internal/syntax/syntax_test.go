@@ -67,12 +67,15 @@ func TestLinesOfOneShapeShareAPlan(t *testing.T) {
 		return plan
 	}
 	assert.Same(t, plan("%0 = A %1, 2"), plan("dead $vgpr7 = OTHER killed %x.sub1, -40"))
-	assert.NotSame(t, plan("%0 = A %1, 2"), plan("%0 = A 2, %1"))
+	assert.Same(t, plan("%0 = A %1, 2"), plan("%0 = A 2, %1"))
+	assert.NotSame(t, plan("%0 = A %1, 2"), plan("%0 = A %1, @f"))
 }
 
 func TestErrorsPointAtTheFault(t *testing.T) {
 	for _, c := range []struct{ before, after, want string }{
 		{"%0 ", "OP %1", "expected '=' or ','"},
+		{"%0, ", "1 = OP", "expected a result register"},
+		{"OP @f + ", "%1", "expected an operand"},
 		{"%0 = ", "", "expected an opcode"},
 		{"OP %0 ", "%1", "expected ',' or the end of the line"},
 		{"OP %0,", ", %1", "expected an operand"},
