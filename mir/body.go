@@ -11,32 +11,35 @@ import (
 
 // A bodyParser reads the blocks of one function, line by line.
 type bodyParser struct {
-	*instrParser
-	block     *Block
-	all       []*Instr // every block's instructions, end to end
-	first     int      // of the current block, in all
-	codeEnd   int      // where its head or latest line of code ends
-	inBundle  bool
-	listed    map[*Block][]int // block numbers under "successors:"
-	numbers   map[int]*Block
-	blockSlab []Block
+	instrParser
+	block    *Block
+	all      []*Instr // every block's instructions, end to end
+	first    int      // of the current block, in all
+	codeEnd  int      // where its head or latest line of code ends
+	inBundle bool
+
+	links
 }
 
 func (f *Func) parseBody(regs *regTable, opt Options) error {
+	if f.body.end == 0 {
+		return nil
+	}
 	text := f.source.Text[:f.body.end]
 	lines := strings.Count(text[f.body.start:], "\n") + 1
 	if lines > maxBodyLines {
 		return diag.Errorf(f.Pos(), "the function is longer than the limit of %d lines", maxBodyLines)
 	}
-	p := &bodyParser{instrParser: newInstrParser(f, regs, lines), all: make([]*Instr, 0, lines),
-		listed: map[*Block][]int{}, numbers: map[int]*Block{}}
-	p.syntax.NoCache = opt.noShapeCache
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	w.useTarget(f.Target)
+	w.syntax.NoCache = opt.noShapeCache
+
+	p := &bodyParser{instrParser: instrParser{workspace: w, f: f, regs: regs}, all: make([]*Instr, 0, lines)}
 	f.Regs = make([]RegInfo, 0, lines)
-	if f.body.end == 0 {
-		return nil
-	}
+	f.preamble = text[f.body.start:]
+	f.indent = "    "
 	p.line = f.line + strings.Count(text[f.start:f.body.start], "\n")
-	f.preamble, f.indent = text[f.body.start:], "    "
 	for p.offset = f.body.start; p.offset < len(text); p.line++ {
 		var next int
 		p.text, next = lineAt(text, p.offset)
@@ -48,12 +51,10 @@ func (f *Func) parseBody(regs *regTable, opt Options) error {
 	if err := p.endBlock(); err != nil {
 		return err
 	}
-	if err := p.linkBlocks(); err != nil {
-		return err
-	}
-	return p.checkReferences()
+	return p.resolve()
 }
 
+// parseLine reads p.text. next is the offset of the line after it.
 func (p *bodyParser) parseLine(next int) error {
 	if len(p.text) > maxLineBytes {
 		return p.errorf(0, "the line is longer than the limit of %d bytes", maxLineBytes)
@@ -64,9 +65,9 @@ func (p *bodyParser) parseLine(next int) error {
 	}
 	code := p.text[column:]
 	switch {
-	case code == "" || code[0] == ';' || code[0] == '/' && isBlank(syntax.WithoutComments(code)) || code[0] == '#' && column <= p.f.header.indent:
+	case p.isComment(code, column):
 		return nil // kept with the head, the tail or the next instruction
-	case code[0] == 'b' && strings.HasPrefix(code, "bb."):
+	case strings.HasPrefix(code, "bb."):
 		return p.startBlock(column, next)
 	case p.block == nil:
 		return p.errorf(column, "expected a block label such as \"bb.0:\" before the first instruction")
@@ -78,45 +79,73 @@ func (p *bodyParser) parseLine(next int) error {
 		p.block.head = p.f.source.Text[p.block.offset:next]
 		return p.parseList(column)
 	}
-	p.keepSkippedLines()
+	if p.codeEnd < p.offset {
+		p.keepSkippedLines()
+	}
 	p.codeEnd = next
 	if code[0] == '}' && p.inBundle {
-		p.all = append(p.all, p.comment(p.text, p.line))
-		p.all[len(p.all)-1].InBundle, p.inBundle = true, false
+		p.addComment(p.text, p.line)
+		p.inBundle = false
 		return nil
 	}
-	in, opens, err := p.parse()
+	return p.addInstr(column)
+}
+
+// isComment reports whether a line has no code. YAML's own comments stand left of the body.
+func (p *bodyParser) isComment(code string, column int) bool {
+	if code == "" {
+		return true
+	}
+	switch code[0] {
+	case ';':
+		return true
+	case '/':
+		return isBlank(syntax.WithoutComments(code))
+	case '#':
+		return column <= p.f.header.indent
+	}
+	return false
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+func (p *bodyParser) addInstr(column int) error {
+	in, opensBundle, err := p.parse()
 	if err != nil {
 		return err
 	}
-	if opens && p.inBundle {
+	if opensBundle && p.inBundle {
 		return p.errorf(column, "bundles cannot nest")
 	}
 	if !p.inBundle {
 		p.f.indent = p.text[:column]
 	}
-	in.InBundle, p.inBundle = p.inBundle, p.inBundle || opens
+	if p.refersAhead {
+		p.unresolved = append(p.unresolved, unresolved{p.block, in})
+	}
+	in.InBundle = p.inBundle
+	p.inBundle = p.inBundle || opensBundle
 	p.all = append(p.all, in)
 	return nil
 }
 
-func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+func (p *bodyParser) addComment(text string, line int) {
+	in := p.newInstr(Comment, text, line)
+	in.InBundle = p.inBundle
+	p.all = append(p.all, in)
+}
 
 // keepSkippedLines files the comments and blank lines above the current one.
 func (p *bodyParser) keepSkippedLines() {
-	skipped := p.f.source.Text[p.codeEnd:p.offset]
-	switch {
-	case skipped == "":
-	case len(p.all) == p.first:
+	if len(p.all) == p.first {
 		p.block.head = p.f.source.Text[p.block.offset:p.offset]
-	default:
-		line := p.line - strings.Count(skipped, "\n")
-		for text := range strings.Lines(skipped) {
-			c := p.comment(strings.TrimSuffix(text, "\n"), line)
-			c.InBundle = p.inBundle
-			p.all = append(p.all, c)
-			line++
-		}
+		return
+	}
+	skipped := p.f.source.Text[p.codeEnd:p.offset]
+	line := p.line - strings.Count(skipped, "\n")
+	for text := range strings.Lines(skipped) {
+		p.addComment(strings.TrimSuffix(text, "\n"), line)
+		line++
 	}
 }
 
@@ -126,24 +155,24 @@ func (p *bodyParser) startBlock(column, next int) error {
 	}
 	label := syntax.WithoutComments(p.text[column+len("bb."):])
 	number, digits := cutNumber(label)
-	if digits == 0 || number > maxNumber {
+	switch {
+	case digits == 0 || number > maxNumber:
 		return p.errorf(column+len("bb."), "expected a block number from 0 to %d", maxNumber)
-	}
-	if !strings.Contains(label, ":") {
+	case !strings.Contains(label, ":"):
 		return p.errorf(len(p.text), "expected ':' after the block label")
-	}
-	if !strings.HasSuffix(strings.TrimSpace(label), ":") {
+	case !strings.HasSuffix(strings.TrimSpace(label), ":"):
 		return p.errorf(column, "expected the end of the line after the block label")
-	}
-	if p.numbers[number] != nil {
+	case p.numbered(number) != nil:
 		return p.errorf(column, "block bb.%d is defined twice", number)
 	}
-	if len(p.blockSlab) == 0 {
-		p.blockSlab = make([]Block, min(2*len(p.f.Blocks)+4, 256))
+	p.block = &p.blocks.take(1)[0]
+	*p.block = Block{
+		Number: number, Index: len(p.f.Blocks), Line: p.line,
+		offset: p.offset, head: p.f.source.Text[p.offset:next],
 	}
-	p.block, p.blockSlab = &p.blockSlab[0], p.blockSlab[1:]
-	*p.block = Block{Number: number, Index: len(p.f.Blocks), Line: p.line, offset: p.offset, head: p.f.source.Text[p.offset:next]}
-	p.f.Blocks, p.numbers[number], p.first, p.codeEnd = append(p.f.Blocks, p.block), p.block, len(p.all), next
+	p.addBlock(p.block)
+	p.first = len(p.all)
+	p.codeEnd = next
 	if len(p.all) == 0 {
 		p.f.indent = p.text[:column] + "  "
 	}
@@ -158,113 +187,54 @@ func (p *bodyParser) endBlock() error {
 	if p.inBundle {
 		return diag.Errorf(p.f.PosOf(p.all[len(p.all)-1]), "expected '}' to end the bundle")
 	}
-	p.block.Instrs, p.block.tail = slices.Clip(p.all[p.first:]), p.f.source.Text[p.codeEnd:p.offset]
+	p.block.Instrs = slices.Clip(p.all[p.first:])
+	p.block.tail = p.f.source.Text[p.codeEnd:p.offset]
 	return nil
 }
 
 // parseList reads a "successors:" or "liveins:" line.
 func (p *bodyParser) parseList(column int) error {
-	code := syntax.WithoutComments(p.text)
-	at := strings.IndexByte(code, ':') + 1
-	if name := strings.TrimSpace(code[:max(at-1, 0)]); name != "successors" && name != "liveins" {
+	name, list, hasColon := strings.Cut(syntax.WithoutComments(p.text), ":")
+	at := len(name) + len(":")
+	parseItem := p.parseLiveIn
+	switch name = strings.TrimSpace(name); {
+	case hasColon && name == "successors":
+		parseItem = p.parseSuccessor
+		p.listsSuccessors[p.block.Index] = true
+	case hasColon && name == "liveins":
+		p.block.liveIns = slices.Grow(p.block.liveIns, strings.Count(list, "$"))
+	default:
 		return p.errorf(column, `expected "successors:" or "liveins:"`)
 	}
-	isSuccessors := code[column] == 's'
-	if _, ok := p.listed[p.block]; isSuccessors && !ok {
-		p.listed[p.block] = nil
-	}
-	if isBlank(code[at:]) {
+	if isBlank(list) {
 		return nil
 	}
-	for item := range strings.SplitSeq(code[at:], ",") {
-		column, at = at+indentOf(item), at+len(item)+1
-		item = strings.TrimSpace(item)
-		if isSuccessors {
-			number, digits := cutNumber(strings.TrimPrefix(item, "%bb."))
-			if digits == 0 || !strings.HasPrefix(item, "%bb.") {
-				return p.errorf(column, "expected a block such as %%bb.1")
-			}
-			p.listed[p.block] = append(p.listed[p.block], number)
-			continue
+	for item := range strings.SplitSeq(list, ",") {
+		if err := parseItem(strings.TrimSpace(item), at+indentOf(item)); err != nil {
+			return err
 		}
-		name, _, _ := strings.Cut(item, ":") // a lane mask may follow
-		reg, ok := isa.ParseReg(strings.TrimPrefix(strings.TrimSpace(name), "$"))
-		if !ok || name[0] != '$' {
-			return p.errorf(column, "expected a physical register")
-		}
-		p.block.liveIns = append(p.block.liveIns, reg)
+		at += len(item) + len(",")
 	}
 	return nil
 }
 
-// linkBlocks resolves block numbers and fills Succs and Preds. As in llc, a
-// block without a successors line has its branch targets and its fall-through.
-func (p *bodyParser) linkBlocks() error {
-	blocks := p.f.Blocks
-	linkedFrom := make([]int, len(blocks)) // 1 + the latest predecessor
-	for _, b := range blocks {
-		link := func(to *Block) {
-			if linkedFrom[to.Index] != b.Index+1 {
-				linkedFrom[to.Index] = b.Index + 1
-				b.Succs, to.Preds = append(b.Succs, to.Index), append(to.Preds, b.Index)
-			}
-		}
-		numbers, explicit := p.listed[b]
-		for _, n := range numbers {
-			if p.numbers[n] == nil {
-				return diag.Errorf(p.f.PosOfBlock(b), "successor %%bb.%d is not defined", n)
-			}
-			link(p.numbers[n])
-		}
-		fallsThrough := !explicit
-		for _, in := range b.Instrs {
-			if !in.Op.Is(isa.Debug) {
-				fallsThrough = !explicit && !in.Op.Is(isa.Barrier)
-			}
-			for i := range in.Ops {
-				if o := &in.Ops[i]; o.Kind == BlockRef {
-					to := p.numbers[int(o.index)]
-					if to == nil {
-						return diag.Errorf(p.f.PosOfOperand(in, o), "block %s is not defined", in.OperandText(i))
-					}
-					if o.index = int32(to.Index); in.Op.Name != "PHI" && (!explicit || in.Op.Is(isa.Branch)) {
-						link(to)
-					}
-				}
-			}
-		}
-		if fallsThrough && b.Index+1 < len(blocks) {
-			link(blocks[b.Index+1])
-		}
+func (p *bodyParser) parseSuccessor(item string, column int) error {
+	rest, isBlock := strings.CutPrefix(item, "%bb.")
+	number, digits := cutNumber(rest)
+	if !isBlock || digits == 0 {
+		return p.errorf(column, "expected a block such as %%bb.1")
 	}
+	p.listed = append(p.listed, listedEdge{int32(p.block.Index), uint32(number)})
 	return nil
 }
 
-// checkReferences runs once every class is known, since a use may precede the
-// operand that names its class.
-func (p *bodyParser) checkReferences() error {
-	f := p.f
-	declared := make(map[int]bool, len(f.Stack))
-	for _, o := range f.Stack {
-		declared[o.ID] = true
+func (p *bodyParser) parseLiveIn(item string, column int) error {
+	name, _, _ := strings.Cut(item, ":") // a mask of its live parts may follow
+	name, isPhysical := strings.CutPrefix(strings.TrimSpace(name), "$")
+	reg, ok := isa.ParseReg(name)
+	if !isPhysical || !ok {
+		return p.errorf(column, "expected a physical register")
 	}
-	for _, in := range p.all {
-		for i := range in.Ops {
-			switch o := &in.Ops[i]; o.Kind {
-			case StackRef:
-				if !declared[o.StackID()] {
-					return diag.Errorf(f.PosOfOperand(in, o), "%s is not declared under \"stack:\"", in.OperandText(i))
-				}
-			case Virtual:
-				class := f.Regs[o.index].Class
-				if class == nil {
-					return diag.Errorf(f.PosOfOperand(in, o), "%s has no register class", f.RegName(o.VReg()))
-				}
-				if int(o.Sub.Offset+o.Sub.Width) > class.Width {
-					return diag.Errorf(f.PosOfOperand(in, o), "class %s has no subregister %s", class.Name, o.Sub)
-				}
-			}
-		}
-	}
+	p.block.liveIns = append(p.block.liveIns, reg)
 	return nil
 }

@@ -1,7 +1,6 @@
 package mir
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/mirra-project/mirra/mir/internal/syntax"
@@ -11,15 +10,14 @@ import (
 // end as it reads. mirra does the same, so that every pass finds the explicit
 // operands at the indexes that the opcode table gives.
 
-// hasEarlyImplicit reports whether an implicit operand stands before the = or
-// before an explicit operand. Those of inline assembly belong to their groups.
-func hasEarlyImplicit(in *Instr) bool {
-	first := in.NumExplicit()
-	if first == len(in.Ops) || in.IsInlineAsm() {
-		return false
+// hasEarlyImplicit reports whether the first implicit operand stands before the =
+// or before an explicit operand. Those of inline assembly belong to their groups.
+func hasEarlyImplicit(in *Instr, first int) bool {
+	isEarly := first < int(in.results)
+	for i := first; i < len(in.Ops); i++ {
+		isEarly = isEarly || !in.Ops[i].Is(Implicit)
 	}
-	isExplicit := func(o Operand) bool { return !o.Is(Implicit) }
-	return first < int(in.results) || slices.ContainsFunc(in.Ops[first:], isExplicit)
+	return isEarly && !in.IsInlineAsm()
 }
 
 // withImplicitLast returns the line of in with its operands in llc's order.

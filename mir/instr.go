@@ -142,26 +142,27 @@ func (in *Instr) Imm(i int) (int64, bool) {
 func (in *Instr) RegMask() *isa.UnitSet {
 	for i := range in.Ops {
 		if in.Ops[i].Kind == RegMask {
-			mask, _ := parseRegMask(in.OperandText(i))
-			return mask
+			return parseRegMask(in.OperandText(i))
 		}
 	}
 	return nil
 }
 
-func parseRegMask(text string) (*isa.UnitSet, bool) {
-	list, custom := strings.CutPrefix(text, "CustomRegMask")
+// customMask starts a register mask that lists what it preserves.
+const customMask = "CustomRegMask"
+
+func parseRegMask(text string) *isa.UnitSet {
+	list, custom := strings.CutPrefix(text, customMask)
 	if !custom {
-		mask := isa.LookupRegMask(text)
-		return mask, mask != nil
+		return isa.LookupRegMask(text)
 	}
 	mask := new(isa.UnitSet)
-	for _, name := range strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(",$() \t", r) }) {
-		if r, ok := isa.ParseReg(name); ok && r.Half == isa.Whole {
+	for name := range strings.SplitSeq(list, ",") {
+		if r, ok := isa.ParseReg(strings.Trim(name, "$() \t")); ok && r.Half == isa.Whole {
 			mask.AddReg(r)
 		}
 	}
-	return mask, true
+	return mask
 }
 
 // Memory returns the memory operands as text, from the "::" on, or "".

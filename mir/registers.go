@@ -13,33 +13,36 @@ import (
 // more.
 type regTable struct {
 	f         *Func
-	numbered  []regEntry           // small numbers
-	named     map[string]*regEntry // names, and numbers too large for the slice
-	classes   []*isa.Class         // those seen; regEntry.class indexes it from 1
+	numbered  [][]regEntry         // small numbers, in pages that are made on demand
+	named     map[string]*regEntry // names, and large numbers
+	classes   []*isa.Class         // those that are declared
 	preferred map[int]isa.Reg
 }
 
-type regEntry struct {
-	reg   int32 // VReg + 1
-	class int32
-}
+// A regEntry is 1 + a VReg. Until the body mentions the register, it is
+// -1 - the index of its class in regTable.classes, or 0 if it has none.
+type regEntry int32
 
-// entry returns the row for %number. The slice grows no larger than the
-// function's text could fill.
+const (
+	regsPerPage = 256
+	// maxPagedNumber bounds the list of pages that one stray number can ask for.
+	maxPagedNumber = 1 << 20
+)
+
+// entry returns the entry for %number.
 func (t *regTable) entry(number int) *regEntry {
 	t.f.nextNumber = max(t.f.nextNumber, number+1)
-	if number >= len(t.numbered) {
-		if number > (t.f.end-t.f.start)/8+1024 {
+	page := number / regsPerPage
+	if page >= len(t.numbered) || t.numbered[page] == nil {
+		if number > maxPagedNumber {
 			return t.namedEntry(strconv.Itoa(number))
 		}
-		t.numbered = append(t.numbered, make([]regEntry, max(number+256, 2*len(t.numbered))-len(t.numbered))...)
-	}
-	if len(t.named) > 0 { // a large number may have come before the slice reached it
-		if e, ok := t.named[strconv.Itoa(number)]; ok {
-			return e
+		for len(t.numbered) <= page {
+			t.numbered = append(t.numbered, nil)
 		}
+		t.numbered[page] = make([]regEntry, regsPerPage)
 	}
-	return &t.numbered[number]
+	return &t.numbered[page][number%regsPerPage]
 }
 
 func (t *regTable) namedEntry(name string) *regEntry {
@@ -61,86 +64,98 @@ func (t *regTable) lookup(name string) (VReg, bool) {
 	number, digits := cutNumber(name)
 	switch {
 	case digits == 0:
-		e, number = t.namedEntry(name), -1
+		e = t.namedEntry(name)
 	case number > maxNumber:
 		return 0, false
 	default:
 		e = t.entry(number)
 	}
-	if e.reg == 0 {
+	if *e <= 0 {
 		info := RegInfo{Name: name}
-		if e.class != 0 {
-			info.Class = t.classes[e.class-1]
+		if *e < 0 {
+			info.Class = t.classes[-1-*e]
 		}
-		if len(t.preferred) > 0 {
+		if digits > 0 && len(t.preferred) > 0 {
 			info.Preferred = t.preferred[number]
 		}
 		t.f.Regs = append(t.f.Regs, info)
-		e.reg = int32(len(t.f.Regs))
+		*e = regEntry(len(t.f.Regs))
 	}
-	return VReg(e.reg - 1), true
+	return VReg(*e - 1), true
 }
 
 // cutNumber reads leading digits. Too large a number comes back above maxNumber.
 func cutNumber(s string) (number, digits int) {
-	for ; digits < len(s) && s[digits]-'0' < 10; digits++ {
+	for ; digits < len(s) && '0' <= s[digits] && s[digits] <= '9'; digits++ {
 		number = min(number*10+int(s[digits]-'0'), maxNumber+1)
 	}
 	return number, digits
 }
 
-// classIndex returns a class's place in t.classes, from 1, or 0 if there is no such class.
-func (t *regTable) classIndex(name string) int32 {
+// classIndex returns a class's place in t.classes, or -1 if there is no such class.
+func (t *regTable) classIndex(name string) int {
 	for i, c := range t.classes {
 		if c.Name == name {
-			return int32(i + 1)
+			return i
 		}
 	}
 	c := isa.LookupClass(name)
 	if c == nil {
-		return 0
+		return -1
 	}
 	t.classes = append(t.classes, c)
-	return int32(len(t.classes))
+	return len(t.classes) - 1
 }
 
-// declare records a row of "registers:". The class "_" means none.
+// declare records a row of "registers:", and reports whether its class is known.
 func (t *regTable) declare(number int, class, preferred string) bool {
 	index := t.classIndex(class)
-	t.entry(number).class = index
+	*t.entry(number) = regEntry(-1 - index)
 	if name, physical := strings.CutPrefix(preferred, "$"); physical {
 		if t.preferred == nil {
 			t.preferred = map[int]isa.Reg{}
 		}
 		t.preferred[number], _ = isa.ParseReg(name)
 	}
-	return index != 0 || class == "_" || class == "sgpr" || class == "vgpr" || class == "agpr" || class == "vcc"
+	// GlobalISel leaves registers with a bank, or nothing, for a class.
+	return index >= 0 || class == "_" || class == "sgpr" || class == "vgpr" || class == "agpr" || class == "vcc"
 }
 
 // declareRows reads rows in exactly llc's layout, which YAML would spend most
 // of the run on. It returns where it stopped, and false if more rows follow.
 func (t *regTable) declareRows(text string, offset int) (end int, complete bool) {
-	rest := text[offset:]
-	for {
-		end = len(text) - len(rest)
-		row, ok := strings.CutPrefix(rest, "  - { id: ")
+	const head = "  - { id: "
+	for strings.HasPrefix(text[offset:], head) {
+		rest, ok := t.declareRow(text[offset+len(head):])
 		if !ok {
-			return end, sectionEnd(text, end, t.f.header.indent, true) == end
+			return offset, false
 		}
-		number, digits := cutNumber(row)
-		row, ok = strings.CutPrefix(row[digits:], ", class: ")
-		comma := strings.IndexByte(row, ',')
-		if !ok || digits == 0 || number > maxNumber || comma < 0 {
-			return end, false
-		}
-		class, preferred := row[:comma], ""
-		if rest, ok = strings.CutPrefix(row[comma:], ", preferred-register: '', flags: [  ] }\n"); !ok {
-			preferred, rest, ok = cutRowTail(row[comma:])
-		}
-		if !ok || !t.declare(number, class, preferred) {
-			return end, false
-		}
+		offset = len(text) - len(rest)
 	}
+	return offset, sectionEnd(text, offset, t.f.header.indent, true) == offset
+}
+
+// declareRow reads one row from its id on, and returns the text after it.
+func (t *regTable) declareRow(row string) (rest string, ok bool) {
+	const (
+		classKey  = ", class: "
+		usualTail = ", preferred-register: '', flags: [  ] }\n"
+	)
+	number, digits := cutNumber(row)
+	if digits == 0 || number > maxNumber || !strings.HasPrefix(row[digits:], classKey) {
+		return "", false
+	}
+	row = row[digits+len(classKey):]
+	comma := strings.IndexByte(row, ',')
+	if comma < 0 {
+		return "", false
+	}
+	class, tail := row[:comma], row[comma:]
+	if strings.HasPrefix(tail, usualTail) {
+		return tail[len(usualTail):], t.declare(number, class, "")
+	}
+	preferred, rest, ok := cutRowTail(tail)
+	return rest, ok && t.declare(number, class, preferred)
 }
 
 // cutRowTail reads the end of a row that has a preference or was wrapped.

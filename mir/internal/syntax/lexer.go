@@ -53,8 +53,11 @@ func (p *Parser) lex(line string) *Error {
 
 func (p *Parser) add(kind Kind, start, end int) *Token {
 	p.shape = append(p.shape, byte(kind))
-	p.Tokens = append(p.Tokens, Token{Span: Span{int32(start), int32(end)}, Kind: kind})
-	return &p.Tokens[len(p.Tokens)-1]
+	p.Tokens = append(p.Tokens, Token{}) // filling it in place saves a copy on the hottest line
+	token := &p.Tokens[len(p.Tokens)-1]
+	token.Span = Span{int32(start), int32(end)}
+	token.Kind = kind
+	return token
 }
 
 func (p *Parser) endsWith(kind Kind) bool {
