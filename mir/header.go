@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -18,6 +19,7 @@ type header struct {
 	sections []section
 	nameAt   int
 	info     *yaml.Node // machineFunctionInfo
+	decoded  *sync.Map  // the module's
 	edits    []edit
 	setInfo  [][2]string // the keys and values given to SetInfo
 
@@ -42,6 +44,7 @@ func (h *header) section(key string) *section {
 
 // parse reads the function's document.
 func (f *Func) parse(m *Module, opt Options) error {
+	f.header.decoded = m.decoded
 	regs := &regTable{f: f}
 	if err := f.splitSections(regs); err != nil {
 		return err
@@ -160,9 +163,14 @@ func (f *Func) decode(s *section) error {
 	if s.key == "machineFunctionInfo" {
 		text = withoutUnreadInfo(text)
 	}
+	if known, ok := f.header.decoded.Load(text); ok {
+		s.value = known.(*yaml.Node)
+		return nil
+	}
 	err := yaml.Unmarshal([]byte(text), &doc)
 	if err == nil && len(doc.Content) == 1 && doc.Content[0].Kind == yaml.MappingNode {
 		s.value = doc.Content[0].Content[1]
+		f.header.decoded.Store(text, s.value)
 		return nil
 	}
 	text, at := "expected a space after the colon", yaml.Node{Line: 1, Column: 1}
@@ -190,6 +198,7 @@ func withoutUnreadInfo(text string) string {
 		return text
 	}
 	var kept strings.Builder
+	kept.Grow(len(text) / 2)
 	unread := false
 	mayBePadded := strings.Contains(text, paddedWorkGroupID)
 	for line := range strings.Lines(text) {

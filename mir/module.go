@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,7 +32,8 @@ type Module struct {
 	Funcs []*Func
 
 	ir      span
-	omitted []span // text that KeepOnly has left out
+	decoded *sync.Map // the YAML of header sections, by their text: most functions of a file have the same
+	omitted []span    // text that KeepOnly has left out
 }
 
 // Options name the target. All may be empty if the input names it.
@@ -52,7 +54,7 @@ func Parse(src diag.Source, opt Options) (*Module, error) {
 		return nil, diag.Errorf(diag.Pos{File: src.Name}, "the file is larger than the limit of %d bytes", maxFileBytes)
 	}
 	src.Text = normalize(src.Text)
-	m := &Module{Source: src}
+	m := &Module{Source: src, decoded: new(sync.Map)}
 	syntax.Prepare()
 	if err := m.splitDocuments(); err != nil {
 		return nil, err

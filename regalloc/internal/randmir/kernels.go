@@ -175,15 +175,31 @@ func (g *generator) invariantLoad() {
 
 // customMask returns the mask of a call to a function whose clobbers are known.
 func (g *generator) customMask() string {
-	kept := []string{"$sgpr0", "$sgpr1", "$sgpr2", "$sgpr3", "$sgpr32", "$sgpr33", "$sgpr34"}
+	const arguments, returnAddress = 8, 30
+	kept := namesWithin(isa.SGPR, 0, 4)                   // the scratch descriptor
+	kept = append(kept, namesWithin(isa.SGPR, 32, 35)...) // the stack registers
 	for bank := range isa.Bank(isa.NumBanks) {
-		const arguments, mostListed = 8, 128
-		first := arguments + g.IntN(pick(g, 1, 8, 40))
-		for n := first; n < min(g.Target.Regs[bank], mostListed); n++ {
-			if bank != isa.SGPR || n < 30 || n > 34 { // the call writes s[30:31]
-				kept = append(kept, isa.Reg{Base: bank.Unit(n), Width: 1}.MIR())
+		first := arguments + g.IntN(pick(g, 1, 8))
+		end := min(first+g.IntN(16), returnAddress, g.Target.Regs[bank])
+		kept = append(kept, namesWithin(bank, first, end)...)
+	}
+	return "CustomRegMask(" + strings.Join(kept, ",") + ")"
+}
+
+// namesWithin spells every register, half and tuple in a range. To llc, a mask
+// clobbers each name that it does not list.
+func namesWithin(bank isa.Bank, first, end int) (names []string) {
+	for n := first; n < end; n++ {
+		for _, half := range [...]isa.Half{isa.Lo16, isa.Hi16} {
+			names = append(names, isa.Reg{Base: bank.Unit(n), Width: 1, Half: half}.MIR())
+		}
+		for width := 1; n+width <= end; width++ {
+			const scalarAlignment = 4
+			aligned := bank != isa.SGPR || width == 1 || n%scalarAlignment == 0 || width == 2 && n%2 == 0
+			if isa.IsTupleWidth(width) && aligned {
+				names = append(names, isa.Reg{Base: bank.Unit(n), Width: uint8(width)}.MIR())
 			}
 		}
 	}
-	return "CustomRegMask(" + strings.Join(kept, ",") + ")"
+	return names
 }

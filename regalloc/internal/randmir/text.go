@@ -116,7 +116,8 @@ func (c *Case) header(classes []string) string {
 		write("  scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3'")
 	}
 	width := c.Target.WaveSize / 32
-	write("  sgprForEXECCopy: '%s'", isa.Reg{Base: isa.SGPR.Unit(c.Target.Regs[isa.SGPR] - width), Width: uint8(width)}.MIR())
+	top := min(c.Target.Regs[isa.SGPR], c.Target.ScalarsPerWave-2) // a wave's SGPRs include VCC
+	write("  sgprForEXECCopy: '%s'", isa.Reg{Base: isa.SGPR.Unit(top - width), Width: uint8(width)}.MIR())
 	if c.kernel {
 		write("  argumentInfo:\n    workGroupIDX: { reg: '$sgpr6' }\n    workItemIDX: { reg: '$vgpr0' }")
 		write("    privateSegmentBuffer: { reg: '$sgpr0_sgpr1_sgpr2_sgpr3' }\n    flatScratchInit: { reg: '$sgpr4_sgpr5' }")
