@@ -31,6 +31,7 @@ func (g Greedy) Place(a *Allocation) {
 	if a.err == nil {
 		a.recolor()
 		a.isolateExecMasks()
+		a.pairDuals()
 	}
 }
 

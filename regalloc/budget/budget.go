@@ -32,7 +32,6 @@ type Options struct {
 // Limits are a function's register ceilings. Arrays are indexed by isa.Bank.
 type Limits struct {
 	Max   [3]int    // registers from this number upward are reserved
-	Own   [3]int    // Max, before Options.Max lowers it
 	SetBy [3]string // what sets each, to follow the words "set by"
 	Waves int       // the waves per SIMD that the ceilings leave room for
 
@@ -78,7 +77,6 @@ func For(t *isa.Target, f *llvmir.Func, opt Options) (Limits, error) {
 	}
 	l := Limits{in: r, solved: r.solve()}
 	l.Waves = l.solved.waves.fewest
-	l.Own = l.solved.max
 	for bank := range l.Max {
 		l.Max[bank] = min(l.solved.max[bank], r.flags[bank])
 		l.SetBy[bank] = l.cause(isa.Bank(bank))

@@ -75,11 +75,13 @@ func (a *attempt) measure() {
 	a.enter("rewrite")
 	scalar, vector := a.scalar.c, a.vector.c
 	a.after, a.moves = rewrite.Apply(scalar, vector)
+	a.moves.Copies += a.problem.halves.Restore(a.after)
 
 	a.enter("score")
 	a.used = code.Tops(vector.Used())
 	a.used[isa.SGPR] = code.Tops(scalar.Used())[isa.SGPR]
 	withLanes := a.used[isa.VGPR] + laneRegisters(scalar, a.moves.Lanes > 0 && len(scalar.Slots) == 0)
+	withLanes += cost.TemporaryVGPRs(a.after)
 	a.used[isa.VGPR] = max(a.used[isa.VGPR], min(withLanes, a.limits.Max[isa.VGPR]))
 	a.occupancy = a.limits.Occupancy(a.used)
 	a.time = cost.Measure(a.after, a.problem.Graph)

@@ -8,6 +8,7 @@ import (
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/cfg"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/halves"
 	"github.com/mirra-project/mirra/regalloc/internal/inflight"
 	"github.com/mirra-project/mirra/regalloc/internal/isolate"
 	"github.com/mirra-project/mirra/regalloc/internal/pin"
@@ -39,6 +40,7 @@ type problem struct {
 	kept        []int              // the index in asked of each pin
 	pins        pin.Request        // the hints that are not withheld
 	attached    []hints.Attachment // by the patch's rules
+	halves      *halves.Record     // what became of its 16-bit registers
 	isCoalesced bool               // llc has removed all the copies that it could
 }
 
@@ -65,6 +67,9 @@ func (j *job) newProblem(fm form) (*problem, error) {
 		if f, err = unssa.Leave(f); err != nil {
 			return nil, err
 		}
+	}
+	if f, p.halves, err = halves.Hide(f); err != nil {
+		return nil, err
 	}
 	if fm.reloadsArgs {
 		sgprs := regfile.For(f, j.limits).Below(isa.Scalar, j.limits.Max)

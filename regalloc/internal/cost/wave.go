@@ -105,6 +105,8 @@ func (w *wave) instructionsFor(in *mir.Instr) int {
 	bank := reg.Base.Bank()
 	atOnce := 1 // dwords
 	switch {
+	case goesThroughVGPR(w.target, in):
+		return int(reg.Width) * throughVGPR
 	case in.Op.Is(isa.Spill):
 		if bank != isa.SGPR && !w.target.ScratchDescriptor {
 			atOnce = 4

@@ -183,18 +183,25 @@ func (r *Record) standIn(of form) *isa.Opcode {
 }
 
 // Restore spells the halves again in f, which the allocator made from Hide's
-// result. r may be nil.
-func (r *Record) Restore(f *mir.Func) {
+// result. It returns how many copies the allocator passed on without seeing them
+// as such. r may be nil.
+func (r *Record) Restore(f *mir.Func) (copies int) {
 	if r == nil {
-		return
+		return 0
 	}
 	for _, b := range f.Blocks {
 		for n, in := range b.Instrs {
-			if form, ok := r.forms[in.Op]; ok {
-				b.Instrs[n] = form.restore(in)
+			form, ok := r.forms[in.Op]
+			if !ok {
+				continue
+			}
+			b.Instrs[n] = form.restore(in)
+			if form.op.Name == "COPY" {
+				copies++
 			}
 		}
 	}
+	return copies
 }
 
 func (form form) restore(in *mir.Instr) *mir.Instr {

@@ -29,6 +29,8 @@ type Reservation struct {
 // WholeWave is the Purpose of a register listed under wwmReservedRegs.
 const WholeWave = "whole-wave values (wwmReservedRegs)"
 
+const agprCopies = "copying AGPRs (vgprForAGPRCopy)"
+
 // stackAlignment is what a frame has without being realigned.
 const stackAlignment = 16
 
@@ -46,7 +48,8 @@ func For(f *mir.Func, limits budget.Limits) *File {
 	reserve(f.Info("scratchRSrcReg"), "the scratch descriptor (scratchRSrcReg)")
 	reserve(f.Info("sgprForEXECCopy"), "saving exec (sgprForEXECCopy)")
 	reserve(f.Info("longBranchReservedReg"), "long branches (longBranchReservedReg)")
-	reserve(agprCopyTemporary(f, limits), "copying AGPRs (vgprForAGPRCopy)")
+	reserve(f.Info("vgprForAGPRCopy"), agprCopies)
+	reserve(agprCopyTemporary(f.Target, limits), agprCopies)
 	for _, name := range f.InfoList("wwmReservedRegs") {
 		reserve(name, WholeWave)
 	}
@@ -73,15 +76,14 @@ func For(f *mir.Func, limits budget.Limits) *File {
 	return file
 }
 
-// agprCopyTemporary names the VGPR through which gfx908 copies and spills AGPRs.
-// Unless the header says otherwise, llc takes the last under its own ceiling.
-func agprCopyTemporary(f *mir.Func, limits budget.Limits) string {
-	named := f.Info("vgprForAGPRCopy")
-	if named != "" || f.Target.Regs[isa.AGPR] == 0 || f.Target.AGPRMemory {
-		return named
+// agprCopyTemporary names a VGPR through which gfx908 can copy and spill AGPRs, or
+// returns "". llc takes the lowest that is unused, so keeping the last one under the
+// ceiling free also keeps llc under it.
+func agprCopyTemporary(t *isa.Target, limits budget.Limits) string {
+	if t.Regs[isa.AGPR] == 0 || t.AGPRMemory || limits.Max[isa.VGPR] == 0 {
+		return ""
 	}
-	last := max(limits.Own[isa.VGPR]-1, 0)
-	return isa.Reg{Base: isa.VGPR.Unit(last), Width: 1}.MIR()
+	return isa.Reg{Base: isa.VGPR.Unit(limits.Max[isa.VGPR] - 1), Width: 1}.MIR()
 }
 
 // Reservation returns the reservation that overlaps r, if there is one.

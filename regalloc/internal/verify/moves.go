@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"cmp"
+
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 )
@@ -16,9 +18,10 @@ func (v *verifier) moves(in *mir.Instr) error {
 		}
 		to, toExists := v.f.Part(in.Ops[0], m.To)
 		from, fromExists := v.f.Part(in.Ops[m.Source], m.From)
+		if err := cmp.Or(v.half(in, &to), v.half(in, &from)); err != nil {
+			return err
+		}
 		switch {
-		case m.To.Half != isa.Whole || m.From.Half != isa.Whole:
-			return refuse(in, true16)
 		case !toExists || !fromExists:
 			return refuse(in, "operand %d of %s does not have, or does not fit, its subregister", m.Source, in.Op.Name)
 		case v.isScalar(&to) && !v.isScalar(&from) && !from.Is(mir.Undef):

@@ -8,8 +8,8 @@ import (
 // operand checks operand i against the opcode's table, its tie and the lines before.
 func (v *verifier) operand(in *mir.Instr, i int) error {
 	o := &in.Ops[i]
-	if o.Sub.Half != isa.Whole || o.Phys.Half != isa.Whole {
-		return refuse(in, true16)
+	if err := v.half(in, o); err != nil {
+		return err
 	}
 	if i < len(in.Op.Operands) && !o.Is(mir.Implicit) {
 		if err := v.class(in, i); err != nil {
@@ -42,7 +42,7 @@ func (v *verifier) class(in *mir.Instr, i int) error {
 			return refuse(in, "operand %d of %s must be an integer", i, in.Op.Name)
 		}
 	case o.IsReg():
-		if !v.fits(in, o, info.Class) {
+		if !v.fits(in, o, info.Class) || !v.hasBitsOf(o, info.Class) {
 			return refuse(in, "%s does not fit operand %d of %s, which takes a register of class %s",
 				v.describe(o), i, in.Op.Name, info.Class.Name)
 		}
@@ -89,7 +89,7 @@ func (v *verifier) width(o *mir.Operand) int {
 func (v *verifier) isScalar(o *mir.Operand) bool { return v.f.Banks(o) == isa.Scalar }
 
 func (v *verifier) couldShare(def, use *mir.Operand) bool {
-	return v.width(def) == v.width(use) && v.isScalar(def) == v.isScalar(use)
+	return v.width(def) == v.width(use) && v.isScalar(def) == v.isScalar(use) && v.isHalf(def) == v.isHalf(use)
 }
 
 func (v *verifier) write(in *mir.Instr, o *mir.Operand) error {

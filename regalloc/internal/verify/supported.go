@@ -8,10 +8,7 @@ import (
 	"github.com/mirra-project/mirra/mir"
 )
 
-const (
-	llcDoesThat = "`mirra llc` does that with the installed llc"
-	true16      = "16-bit registers (true16) are not supported; compile without -mattr=+real-true16"
-)
+const llcDoesThat = "`mirra llc` does that with the installed llc"
 
 // supportedFunc checks the function's calling convention and register classes.
 func supportedFunc(f *mir.Func) error {
@@ -46,8 +43,6 @@ func classProblem(c *isa.Class) string {
 	switch {
 	case c.Bits == 1:
 		return "class " + c.Name + " must be lowered to a lane mask before allocation; " + llcDoesThat
-	case c.Bits == 16:
-		return true16
 	case c.Banks == 0 || c.Banks.Has(isa.SGPR) && c.Banks != isa.Scalar:
 		return "class " + c.Name + " cannot be allocated"
 	}

@@ -68,7 +68,7 @@ func TestFaultsAreNamedAtTheirLine(t *testing.T) {
 
 		{"SI_END_CF %mask", 5, "SI_END_CF must be lowered to exec-mask code"},
 		{"S_NOP 0\n%0:vreg_1 = COPY %mask", 6, "%0: class vreg_1 must be lowered to a lane mask"},
-		{"KILL %v.lo16", 5, "16-bit registers (true16) are not supported"},
+		{"KILL %v.lo16", 5, "gfx90a has no 16-bit registers"},
 	} {
 		var bad *mir.Error
 		require.ErrorAs(t, check(t, c.code), &bad, c.want)
