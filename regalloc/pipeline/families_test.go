@@ -50,9 +50,9 @@ func TestGFX908KeepsItsLastVGPR(t *testing.T) {
 		return fmt.Sprintf("%%0:vgpr_32 = V_SCHEDULE_VGPR_B32 $vgpr0, %d, 1\nS_ENDPGM 0, implicit %%0", register)
 	}
 	_, _, err := allocateOn(t, "gfx908", hint(63), pipeline.Options{})
-	assert.ErrorContains(t, err, "v63 is reserved for copying AGPRs")
+	require.ErrorContains(t, err, "v63 is reserved for copying AGPRs")
 	_, _, err = allocateOn(t, "gfx908", hint(9), pipeline.Options{Budget: budget.Options{Max: map[isa.Bank]int{isa.VGPR: 10}}})
-	assert.ErrorContains(t, err, "v9 is reserved for copying AGPRs")
+	require.ErrorContains(t, err, "v9 is reserved for copying AGPRs")
 	_, _, err = allocateOn(t, "gfx906", hint(63), pipeline.Options{})
 	assert.NoError(t, err)
 }
