@@ -1,11 +1,8 @@
-// Package hints lowers the V/S/A_SCHEDULE_*GPR pseudos to COPYs, and follows
-// each hint to the values that should share its register.
+// Package hints reads the V/S/A_SCHEDULE_*GPR pseudos, and lowers them to COPYs.
 //
 // A hint is an identity on a value:
 //
 //	%1:vgpr_32 = V_SCHEDULE_VGPR_B32 %0, 42, 1   ; register 42, strict
-//
-// Lower gives the MIR that users see.
 package hints
 
 import (

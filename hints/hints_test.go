@@ -48,40 +48,10 @@ func TestMalformedHints(t *testing.T) {
 	}
 }
 
-const pair = `
-  bb.0:
-    %0:vreg_128_align2 = IMPLICIT_DEF
-    %1:vgpr_32 = V_SCHEDULE_VGPR_B32 killed %0.sub3, 43, 1, implicit $exec
-    %3:vreg_64_align2 = REG_SEQUENCE %2:vgpr_32, %subreg.sub0, %1, %subreg.sub1
-    %4:vreg_64_align2 = REG_SEQUENCE %1, %subreg.sub0, %2, %subreg.sub1
-    %5:agpr_32 = COPY %1
-    %6:vgpr_32 = V_FMAC_F32_e32 %2, %2, %1, implicit $mode, implicit $exec`
-
-func wanted(f *mir.Func, attached []hints.Attachment) map[string]string {
-	registers := map[string]string{}
-	for _, a := range attached {
-		registers[f.RegName(a.Reg)] = a.Spell(f)
-	}
-	return registers
-}
-
-// %4 would be misaligned, and %5 is in another bank.
-func TestPropagateShiftsByOffsets(t *testing.T) {
-	f, found := hinted(t, pair)
-	assert.Equal(t, map[string]string{"%0": "v[40:43]", "%1": "v43", "%2": "v42", "%3": "v[42:43]", "%6": "v43"},
-		wanted(f, hints.Propagate(f, found)))
-}
-
-func TestThePatchKeepsOnlyTheNumber(t *testing.T) {
-	f, found := hinted(t, pair)
-	assert.Equal(t, map[string]string{"%0": "v[43:46]", "%1": "v43", "%3": "v[43:44]", "%4": "v[43:44]", "%5": "a43"},
-		wanted(f, hints.PropagateAsPatch(f, found)))
-}
-
 func TestLowerKeepsTheSourceAsWritten(t *testing.T) {
-	f, found := hinted(t, pair)
-	assert.Equal(t, "%1:vgpr_32 = COPY killed %0.sub3", mirtest.Lines(hints.Lower(f, nil), 0)[1])
-	assert.Equal(t, []string{"; hint: %1 v43 strict, from line 5", "; hint: %0 v[40:43] strict, from line 5 by COPY on line 5"},
-		mirtest.Lines(hints.Lower(f, hints.Propagate(f, found)), 0)[:2])
-	assert.True(t, f.Blocks[0].Instrs[1].Op.Is(isa.Hint), "the input has changed")
+	f := mirtest.Func(t, `
+  bb.0:
+    %1:vgpr_32 = V_SCHEDULE_VGPR_B32 killed %0.sub1:vreg_64, 43, 1, implicit $exec ; why`)
+	assert.Equal(t, []string{"%1:vgpr_32 = COPY killed %0.sub1:vreg_64 ; why"}, mirtest.Lines(hints.Lower(f), 0))
+	assert.True(t, f.Blocks[0].Instrs[0].Op.Is(isa.Hint), "the input has changed")
 }

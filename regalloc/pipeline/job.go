@@ -115,7 +115,7 @@ func (j *job) allocate() error {
 	guard.Apply(best.after)
 	promised := r.Before
 	if len(r.Hints) > 0 && (refusals != nil || j.opt.Budget.PatchRules) {
-		promised = hints.Lower(promised, nil) // only the values are promised, not the registers
+		promised = hints.Lower(promised) // only the values are promised, not the registers
 	}
 	if err := check.Func(promised, best.after, j.limits); err != nil {
 		return &diag.Internal{Func: j.f.Name, Cause: fmt.Errorf("the checker rejects the allocation:\n%s", err.Error())}

@@ -7,12 +7,12 @@ package pipeline
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
+	"github.com/mirra-project/mirra/regalloc/internal/attach"
 	"github.com/mirra-project/mirra/regalloc/internal/verify"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
@@ -94,12 +94,10 @@ func LowerHints(m *mir.Module, opt Options) error {
 			if len(found) == 0 {
 				return err
 			}
-			var attached []hints.Attachment
+			m.Funcs[i] = hints.Lower(f)
 			if opt.PrintHints {
-				attached = j.propagate(f, found)
-				slices.SortStableFunc(attached, func(a, b hints.Attachment) int { return int(a.Reg - b.Reg) })
+				attach.Describe(m.Funcs[i], j.propagate(f, found))
 			}
-			m.Funcs[i] = hints.Lower(f, attached)
 			return nil
 		})
 	})

@@ -7,6 +7,7 @@ import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/cfg"
+	"github.com/mirra-project/mirra/regalloc/internal/attach"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/internal/halves"
 	"github.com/mirra-project/mirra/regalloc/internal/inflight"
@@ -35,13 +36,13 @@ const (
 // it, so any number of plans can be tried on it.
 type problem struct {
 	code.Input
-	given       *mir.Func          // as the checker and the reports should see it
-	asked       []hints.Hint       // all of given's hints
-	kept        []int              // the index in asked of each pin
-	pins        pin.Request        // the hints that are not withheld
-	attached    []hints.Attachment // by the patch's rules
-	halves      *halves.Record     // what became of its 16-bit registers
-	isCoalesced bool               // llc has removed all the copies that it could
+	given       *mir.Func           // as the checker and the reports should see it
+	asked       []hints.Hint        // all of given's hints
+	kept        []int               // the index in asked of each pin
+	pins        pin.Request         // the hints that are not withheld
+	attached    []attach.Attachment // by the patch's rules
+	halves      *halves.Record      // what became of its 16-bit registers
+	isCoalesced bool                // llc has removed all the copies that it could
 }
 
 // newProblem returns nil if the form changes nothing that it set out to.
@@ -104,7 +105,7 @@ func (j *job) newProblem(fm form) (*problem, error) {
 func (p *problem) withhold(j *job, withheld string) (*mir.Func, []hints.Hint) {
 	effective := p.asked
 	if j.opt.Budget.PatchRules && len(p.asked) > 0 {
-		p.attached = hints.PropagateAsPatch(p.given, p.asked)
+		p.attached = attach.PropagateAsPatch(p.given, p.asked)
 		effective = withPatchOverwrites(p.asked, p.attached)
 	}
 	dropped := map[*mir.Instr]bool{}
@@ -125,7 +126,7 @@ func (p *problem) withhold(j *job, withheld string) (*mir.Func, []hints.Hint) {
 
 // withPatchOverwrites gives each hint the number and strictness that the
 // patch's rules leave on its result.
-func withPatchOverwrites(found []hints.Hint, attached []hints.Attachment) []hints.Hint {
+func withPatchOverwrites(found []hints.Hint, attached []attach.Attachment) []hints.Hint {
 	last := make(map[mir.VReg]*hints.Hint, len(attached))
 	for _, a := range attached {
 		last[a.Reg] = a.Hint
@@ -134,7 +135,7 @@ func withPatchOverwrites(found []hints.Hint, attached []hints.Attachment) []hint
 	for i := range found {
 		h := &found[i]
 		result := &h.Instr.Ops[0]
-		if h.DroppedByPatch() {
+		if attach.PatchDrops(h.Width) {
 			h.Register, h.Strict = -1, false
 		} else if winner := last[result.VReg()]; result.Kind == mir.Virtual && winner != nil {
 			h.Register, h.Strict = winner.Register, winner.Strict

@@ -10,17 +10,18 @@ import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/regalloc/internal/attach"
 	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/internal/pin"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
-func (j *job) propagate(f *mir.Func, found []hints.Hint) []hints.Attachment {
+func (j *job) propagate(f *mir.Func, found []hints.Hint) []attach.Attachment {
 	if j.opt.Budget.PatchRules {
-		return hints.PropagateAsPatch(f, found)
+		return attach.PropagateAsPatch(f, found)
 	}
-	return hints.Propagate(f, found)
+	return attach.Propagate(f, found)
 }
 
 // allVerdicts returns a verdict for each hint that the function asks for.
@@ -40,7 +41,7 @@ func (s *search) allVerdicts() []trace.Verdict {
 	for i, asked := range best.problem.asked {
 		v := &verdicts[i]
 		switch {
-		case s.opt.Budget.PatchRules && asked.DroppedByPatch():
+		case s.opt.Budget.PatchRules && attach.PatchDrops(asked.Width):
 			reason := fmt.Sprintf("the patch has no pseudo for %d bits, so its rules drop the hint", 32*asked.Width)
 			*v = trace.Verdict{Status: trace.Missed, Assigned: v.Assigned, Reason: reason}
 		case v.Status == trace.Placed && v.Register != asked.Register:
@@ -136,7 +137,7 @@ func (j *job) compareWithUnhinted() {
 		return
 	}
 	j.enter("allocate without hints")
-	s, err := j.aside(hints.Lower(r.Before, nil)).solve()
+	s, err := j.aside(hints.Lower(r.Before)).solve()
 	if err != nil || s.best.err != nil {
 		return // there is nothing to compare with
 	}

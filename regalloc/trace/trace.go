@@ -7,6 +7,7 @@ import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/regalloc/internal/attach"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/internal/cost"
 	"github.com/mirra-project/mirra/regalloc/internal/regfile"
@@ -69,7 +70,7 @@ type Verdict struct {
 
 // A Reach is a value that a hint propagated to.
 type Reach struct {
-	hints.Attachment
+	attach.Attachment
 	Followed bool // it is in the matching register, so no move remains
 }
 

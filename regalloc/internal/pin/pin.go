@@ -5,9 +5,9 @@ package pin
 import (
 	"slices"
 
-	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/regalloc/internal/attach"
 	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/internal/isolate"
@@ -154,7 +154,7 @@ func (p *pinner) guard(i int, marker *code.Step) {
 
 // Attach pins, where it can, the values of other virtual registers that hints
 // were attached to. It serves the patch's rules, which ignore offsets and banks.
-func Attach(c *code.Code, merger *coalesce.Merger, attached []hints.Attachment) {
+func Attach(c *code.Code, merger *coalesce.Merger, attached []attach.Attachment) {
 	wanted := make(map[mir.VReg]int, len(attached))
 	for _, a := range attached {
 		if a.Via != nil {
