@@ -42,7 +42,11 @@ func Hold(f *mir.Func) (*mir.Func, Loads) {
 		return f, Loads{}
 	}
 	h := newHolder(f.Clone(), events)
-	for i, flying := range h.solve() {
+	atStart := h.solve()
+	if atStart == nil { // they cannot all be held; the checker rejects any clash that follows
+		return f, Loads{}
+	}
+	for i, flying := range atStart {
 		h.rewrite(h.f.Blocks[i], flying)
 	}
 	return h.f, h.Loads
@@ -80,7 +84,8 @@ func newHolder(f *mir.Func, events map[*mir.Instr][]event) *holder {
 
 func isRead(o *mir.Operand) bool { return o.IsReg() && !o.Is(mir.Def|mir.Undef) }
 
-// solve returns what may be in flight at the start of each block.
+// solve returns what may be in flight at the start of each block, or nil as soon as
+// that is more dwords than there are registers.
 func (h *holder) solve() []flights {
 	atStart := make([]flights, len(h.f.Blocks))
 	queued := make([]bool, len(h.f.Blocks))
@@ -94,6 +99,9 @@ func (h *holder) solve() []flights {
 		w := walker{holder: h, flying: maps.Clone(atStart[b.Index])}
 		for _, in := range b.Instrs {
 			w.step(in)
+			if len(w.flying) > isa.NumUnits {
+				return nil
+			}
 		}
 		for _, succ := range b.Succs {
 			if atStart[succ].merge(w.flying, w.issued) && !queued[succ] {

@@ -1,6 +1,7 @@
 package inflight_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mirra-project/mirra/hints"
+	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/mirtest"
 	"github.com/mirra-project/mirra/regalloc/internal/inflight"
@@ -135,4 +137,15 @@ func TestAPinIsKeptButNotFreed(t *testing.T) {
 	require.NoError(t, err)
 	f, pins := isolate.Hints(f, found)
 	assert.Equal(t, "L C . C . keep"+f.RegName(pins[0].Reg)+" .", outline(f))
+}
+
+// Following them all would take quadratic time.
+func TestMoreResultsThanRegistersAreNotFollowed(t *testing.T) {
+	var lines []string
+	for i := range isa.NumUnits {
+		lines = append(lines, load("ds_read_b64", "%"+strconv.Itoa(i)))
+	}
+	f := parse(t, append(lines, waitAll)...)
+	held, _ := inflight.Hold(f)
+	assert.Same(t, f, held)
 }
