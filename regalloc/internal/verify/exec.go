@@ -45,6 +45,9 @@ func (v *verifier) followExec(in *mir.Instr) error {
 	exec := &v.exec
 	switch {
 	case in.EntersWholeWave():
+		if slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsReg() && !v.isScalar(&o) }) {
+			return refuse(in, "%s only saves and sets exec, and cannot name a vector register", in.Op.Name)
+		}
 		exec.wholeWave = in
 	case in.ExitsWholeWave():
 		if exec.wholeWave == nil || !in.WritesExec() {

@@ -63,6 +63,7 @@ func TestFaultsAreNamedAtTheirLine(t *testing.T) {
 
 		{"$exec = EXIT_STRICT_WWM %mask", 5, "EXIT_STRICT_WWM must restore exec after an ENTER_STRICT"},
 		{"%0:sreg_64 = ENTER_STRICT_WWM -1", 5, "ENTER_STRICT_WWM has no EXIT_STRICT in its block"},
+		{"%0:sreg_64 = ENTER_STRICT_WWM -1, implicit-def %v", 5, "cannot name a vector register"},
 		{sleep + "%v = COPY %s\n" + wake + "S_NOP 0, implicit %v", 6, "this write ends the old value of %v even in"},
 		{"$exec = S_MOV_B64_term %mask\nbb.1:\n%v = COPY %s\n$exec = S_MOV_B64 -1\nKILL %v", 7, "this write ends"},
 
