@@ -93,7 +93,7 @@ func (b *build) runAll(ctx context.Context, jobs []job) (string, error) {
 	tasks := make([]*task, len(jobs))
 	var early, late []*task
 	for i, j := range jobs {
-		tasks[i] = b.newTask(j)
+		tasks[i] = b.newTask(j, b.Options.Tools)
 		if j.isDevice() && !slices.ContainsFunc(jobs[:i], j.dependsOn) {
 			early = append(early, tasks[i])
 		} else {

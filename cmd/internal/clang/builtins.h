@@ -96,7 +96,7 @@ template <class __T> struct __mirra_traits {
 #define __mirra_when(trait) typename __mirra_if<__mirra_traits<__T>::trait, __T>::__type
 
 // What a hint on an array returns, since no function can return an array.
-template <class __T, __SIZE_TYPE__ __N> struct __mirra_array {
+template <class __T, __SIZE_TYPE__ __N> struct __attribute__((may_alias)) __mirra_array {
   __T __elements[__N];
   __mirra_inline __T &operator[](__SIZE_TYPE__ __i) { return __elements[__i]; }
   __mirra_inline const __T &operator[](__SIZE_TYPE__ __i) const { return __elements[__i]; }
@@ -145,7 +145,7 @@ template <class __T, __SIZE_TYPE__ __N> struct __mirra_array {
   __attribute__((warn_unused_result)) __mirra_inline                                                               \
   typename __mirra_if<!__mirra_patch && __N, __mirra_array<__remove_cv(__T), __N> >::__type                        \
   name(__T (&__value)[__N], long __reg, bool __strict = true) __attribute__((__mirra_checks(name, last))) {        \
-    return name(__builtin_bit_cast(__mirra_array<__remove_cv(__T), __N>, __value), __reg, __strict);               \
+    return name(*(const __mirra_array<__remove_cv(__T), __N> *)__value, __reg, __strict);                          \
   }                                                                                                                \
   }
 

@@ -46,7 +46,7 @@ func Run(ctx context.Context, r Request) ([]Output, error) {
 		return nil, err
 	}
 	if b.asksForExecutable(p.jobs) {
-		return nil, errors.New(`mirra cc compiles device code only, and would drop main; "mirra wrap clang++ ..." builds a whole program`)
+		return nil, hostCodeError("would drop main")
 	}
 
 	// The outputs wait in the build's folder, so that a failure leaves the user's files untouched.
@@ -94,7 +94,7 @@ func Prepare(ctx context.Context, r Request) (*driver.Unit, error) {
 	if len(p.jobs) != 1 || p.jobs[0].action() == "" {
 		return nil, errors.New("the flags must compile one file for one target")
 	}
-	t := b.newTask(p.jobs[0].without("-dependency-file"))
+	t := b.newTask(p.jobs[0].without("-dependency-file"), r.Options.Tools)
 	defer t.report()
 	defer t.tools.Close()
 	in, err := t.toIR(ctx, withVariables)
@@ -125,10 +125,15 @@ func (b *build) planDeviceCode(ctx context.Context) (plan, error) {
 	tools.Forward(p.messages)
 	for _, j := range p.jobs {
 		if j.isCompiler() && !j.isDevice() {
-			return p, fmt.Errorf(`mirra cc compiles AMDGPU device code only, and these flags ask for %s; "mirra wrap clang++ ..." compiles both`, j.value("-triple"))
+			return p, hostCodeError("these flags ask for " + j.value("-triple"))
 		}
 	}
 	return p, nil
+}
+
+func hostCodeError(problem string) error {
+	return fmt.Errorf(`mirra cc compiles AMDGPU device code only, and %s; `+
+		`"mirra wrap clang++ ..." builds host code too`, problem)
 }
 
 // asksForExecutable reports whether the user expects a program rather than a code

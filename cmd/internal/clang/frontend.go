@@ -142,8 +142,7 @@ func (t *task) optimizeHinted(ctx context.Context, in driver.Input) (driver.Inpu
 		}
 	}
 	if h, unknown := m.Unresolved(); unknown {
-		return out, diag.Errorf(h.Pos, "the register number of a hint must be a constant integer, and so must its strictness").
-			Notef(diag.Pos{}, "this one is not, even after inlining and unrolling; #pragma unroll on its loops or __forceinline__ on its function may help")
+		return out, notConstant(h)
 	}
 	if err := checkAGPRs(j.value("-target-cpu"), m.Hints); err != nil {
 		return out, err
@@ -163,12 +162,19 @@ func (t *task) optimizeWith(ctx context.Context, j job, in driver.Input) (_ driv
 	return in, m, err
 }
 
+func notConstant(h irhint.Hint) error {
+	d := diag.Errorf(h.Pos, "the register number of a hint must be a constant integer, and so must its strictness")
+	return d.Notef(diag.Pos{}, "this one is not, even after inlining and unrolling; "+
+		"#pragma unroll on its loops or __forceinline__ on its function may help")
+}
+
 // checkAGPRs rejects the AGPR builtin, strict or not, on a target without them.
 func checkAGPRs(cpu string, hints []irhint.Hint) error {
 	target, known := isa.Lookup(cpu)
 	for _, h := range hints {
 		if known && target.Regs[h.Bank] == 0 {
-			return diag.Errorf(h.Pos, "'__builtin_amdgcn_sched_agpr' needs target feature mai-insts: %s has no AGPRs", cpu)
+			return diag.Errorf(h.Pos,
+				"'__builtin_amdgcn_sched_agpr' needs target feature mai-insts: %s has no AGPRs", cpu)
 		}
 	}
 	return nil
@@ -212,7 +218,8 @@ func (t *task) intrinsics(ctx context.Context, wanted detail) (string, error) {
 		return "", err
 	}
 	if flag := t.job.defersCode(); flag != "" && len(m.Hints) > 0 && !slices.Contains(t.Flags, "-emit-llvm") {
-		return "", diag.Errorf(m.Hints[0].Pos, "with %s the linker generates the device code, and it knows no hints; compile this file without that flag", flag)
+		return "", diag.Errorf(m.Hints[0].Pos, "with %s the linker generates the device code, and it knows no hints; "+
+			"compile this file without that flag", flag)
 	}
 	text, err := in.WithIntrinsics(t.tools.Dir)
 	if err != nil || t.job.action() == "-emit-llvm" {

@@ -31,7 +31,8 @@ func answerGuards(text, cpu string) string {
 		banks = "vs"
 	}
 	const gap = `(?:\s|\\\r?\n)*`
-	guard := regexp.MustCompile(`((?i:has_?builtin)\w*` + gap + `\(` + gap + `)` + prefix + `[` + banks + `]gpr(` + gap + `\))`)
+	const before, after = `((?i:has_?builtin)\w*` + gap + `\(` + gap + `)`, `(` + gap + `\))`
+	guard := regexp.MustCompile(before + prefix + `[` + banks + `]gpr` + after)
 	standIn := fmt.Sprintf("%-*s", len(prefix+"vgpr"), "__builtin_trap") // as long, so that columns stay
 	return guard.ReplaceAllString(text, "${1}"+standIn+"${2}")
 }

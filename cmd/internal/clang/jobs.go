@@ -70,7 +70,8 @@ func (j job) defersCode() string {
 
 // dependsOn reports whether j names a file that an earlier job writes.
 func (j job) dependsOn(earlier job) bool {
-	written := slices.Concat(earlier.outputs(), earlier.values("-stack-usage-file"), earlier.values("-split-dwarf-output"))
+	reports := append(earlier.values("-stack-usage-file"), earlier.values("-split-dwarf-output")...)
+	written := append(earlier.outputs(), reports...)
 	return j.hasAny(slices.DeleteFunc(written, func(name string) bool { return name == "-" })...)
 }
 
@@ -84,8 +85,8 @@ func (j job) with(flags ...string) job { return slices.Insert(slices.Clone(j), l
 
 // toText makes a compiler job print LLVM IR in the place of its output.
 func (j job) toText() job {
-	action := j.action()
-	rest := slices.DeleteFunc(j.without("-o"), func(arg string) bool { return arg == action || arg == "-emit-llvm-uselists" })
+	ownForm := []string{j.action(), "-emit-llvm-uselists"}
+	rest := slices.DeleteFunc(j.without("-o"), func(arg string) bool { return slices.Contains(ownForm, arg) })
 	return rest.with("-emit-llvm", "-o", "-")
 }
 

@@ -15,6 +15,15 @@ func TestParseJobs(t *testing.T) {
 	assert.Equal(t, []string{"clang version 22", " (in-process)"}, other)
 }
 
+func TestJobsForDifferentTargetsAreIndependent(t *testing.T) {
+	parse := func(line string) job { return strings.Fields("clang -cc1 " + line) }
+	first := parse("-o a.bc -stack-usage-file k.su -x hip k.hip")
+	assert.False(t, parse("-o b.bc -x hip k.hip").dependsOn(first))
+	assert.False(t, parse("-o - -x hip k.hip").dependsOn(parse("-o - -x hip k.hip")))
+	assert.True(t, parse("-o a.s -x ir a.bc").dependsOn(first))
+	assert.True(t, parse("-o b.bc -stack-usage-file k.su -x hip k.hip").dependsOn(first))
+}
+
 func TestFlagsForLLC(t *testing.T) {
 	for line, want := range map[string]string{
 		"-x hip k.hip": "-O0",

@@ -29,9 +29,10 @@ type task struct {
 	err      error
 }
 
-func (b *build) newTask(j job) *task {
+// newTask gives a job its own fork of tools, which belong to the calling goroutine.
+func (b *build) newTask(j job, tools *llvm.Tools) *task {
 	t := &task{build: b, job: j}
-	t.tools = b.Options.Tools.Fork(&t.messages)
+	t.tools = tools.Fork(&t.messages)
 	return t
 }
 
@@ -117,7 +118,7 @@ func namesMIRValue(warnings []*diag.Diagnostic, err error) bool {
 // variables. Clang takes longer to describe those, so it is asked only now, for a
 // compile whose code is not used.
 func (t *task) nameVariables(ctx context.Context, failure error) error {
-	again := t.newTask(t.job.without("-dependency-file"))
+	again := t.newTask(t.job.without("-dependency-file"), t.tools)
 	defer again.tools.Close()
 	again.quiet = true
 	in, err := again.toIR(ctx, withVariables)

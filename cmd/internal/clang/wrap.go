@@ -109,7 +109,10 @@ func (b *build) createTemporaries(j job) error {
 		if !strings.HasPrefix(name, b.temp) {
 			continue
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), newFolderMode), os.WriteFile(name, nil, newFileMode)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(name), newFolderMode); err != nil {
+			return err
+		}
+		if err := os.WriteFile(name, nil, newFileMode); err != nil {
 			return err
 		}
 	}
@@ -151,5 +154,6 @@ func wrongCompiler(name, version string) error {
 	if version != "" {
 		found = "is clang " + version
 	}
-	return fmt.Errorf("%s %s, but mirra compiles device code only with LLVM %s; use clang++-%[3]s", name, found, llvm.Version)
+	return fmt.Errorf("%s %s, but mirra compiles device code only with LLVM %s; use clang++-%[3]s",
+		name, found, llvm.Version)
 }

@@ -284,6 +284,7 @@ func TestHasBuiltinGuardsKeepTheHints(t *testing.T) {
 	for _, args := range [][]string{
 		{w.put("main.cl", guard+kernel)},
 		{"-x", "cl", "-"},
+		{w.put("computed.cl", "#define HEADER \"pin.h\"\n#include HEADER\n"+kernel)},
 		{w.put("bare.cl", kernel), "-include", "pin.h"},
 		{w.put("nested.cl", "#include <outer.h>\n"+kernel), "-isystem", ".", "-MMD", "-MF", "nested.d"},
 	} {

@@ -18,8 +18,8 @@ func (s *session) wrapCommand() *cli.Command {
 		Name:      "wrap",
 		Usage:     "run a HIP compiler, with mirra on the device code",
 		UsageText: "mirra wrap [flags] COMPILER ARG...",
-		Description: describe("Does what the compiler's command would, host code and linking included, but provides the\n"+
-			"hint builtins and allocates the device code's registers. mirra's own flags come before COMPILER.",
+		Description: describe("Does what the compiler's command would, host code and linking included, but provides\n"+
+			"the hint builtins and allocates the device code's registers. mirra's flags come before COMPILER.",
 			"mirra wrap clang++-22 --offload-arch=gfx90a -O3 app.hip -o app",
 			`cmake -B build -DCMAKE_HIP_COMPILER_LAUNCHER="mirra;wrap"`),
 		Flags:        slices.DeleteFunc(compileFlags(), choosesTarget),

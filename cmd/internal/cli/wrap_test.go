@@ -86,7 +86,10 @@ func TestCMakeProjectBuildsThroughWrap(t *testing.T) {
 	assert.Equal(t, "8 1\n", w.shell("build/app"), "on the host the builtins return their values")
 	for _, cpu := range []string{"gfx908", "gfx90a"} {
 		code := w.disassemble("build/app", cpu)
-		for _, load := range []string{"dwordx4 v[40:43]", "dwordx4 v[48:51]", "dwordx4 v[52:55]", "dword v20,", "dword v21,", "ushort v30,"} {
+		for _, load := range []string{
+			"dwordx4 v[40:43]", "dwordx4 v[48:51]", "dwordx4 v[52:55]", "dwordx4 v[32:35]", "dwordx4 v[36:39]",
+			"dword v20,", "dword v21,", "ushort v30,",
+		} {
 			assert.Contains(t, code, "global_load_"+load, cpu)
 		}
 	}

@@ -93,7 +93,8 @@ func mentionsHint(text string) bool {
 func bankOf(callee string) (isa.Bank, bool) {
 	for bank := range isa.Bank(isa.NumBanks) {
 		builtin := builtinPrefix + bank.String()
-		if strings.HasPrefix(callee+".", intrinsicPrefix+bank.String()+".") || strings.HasPrefix(callee, "_Z"+strconv.Itoa(len(builtin))+builtin) {
+		mangled := "_Z" + strconv.Itoa(len(builtin)) + builtin
+		if strings.HasPrefix(callee+".", intrinsicPrefix+bank.String()+".") || strings.HasPrefix(callee, mangled) {
 			return bank, true
 		}
 	}
@@ -108,7 +109,8 @@ func (m *Module) read(f *llvmir.Func, in llvmir.Instr, table []Hint) error {
 	if row, isMarker := strings.CutPrefix(site.Callee, MarkerPrefix); isMarker && site.IsAsm {
 		var err error
 		if n, err = strconv.ParseUint(row, 10, 31); err != nil || int(n) >= len(table) {
-			return diag.Errorf(m.lines.OfInstr(f, in), "this assembly stands for a hint of another run of mirra; compile the original input")
+			return diag.Errorf(m.lines.OfInstr(f, in),
+				"this assembly stands for a hint of another run of mirra; compile the original input")
 		}
 		h = table[n]
 		// Inlining and unrolling make many hints of one builtin, each with its own place.
@@ -127,7 +129,8 @@ func (m *Module) read(f *llvmir.Func, in llvmir.Instr, table []Hint) error {
 		return diag.Errorf(h.Pos, "a hint takes a value, a register number and its strictness: (T %%v, i32 42, i32 1)")
 	}
 	if squeeze(site.Type) != squeeze(site.Args[0].Type) {
-		return diag.Errorf(h.Pos, "a hint returns its value, so it cannot take %.80s and return %.80s", site.Args[0].Type, site.Type)
+		return diag.Errorf(h.Pos, "a hint returns its value, so it cannot take %.80s and return %.80s",
+			site.Args[0].Type, site.Type)
 	}
 	m.Hints, m.calls = append(m.Hints, h), append(m.calls, call{in, f, int(n), site.Args})
 	return nil

@@ -74,7 +74,8 @@ func (l *Lines) OfLocation(ir *llvmir.Module, ref string) (diag.Pos, bool) {
 }
 
 func (l *Lines) name(at llvmir.Location) string {
-	if filepath.IsAbs(at.File) || at.Directory == "" || at.Directory == "." || at.Directory == l.Dir && !filepath.IsAbs(l.Origin.Name) {
+	isHere := at.Directory == "" || at.Directory == "." || at.Directory == l.Dir && !filepath.IsAbs(l.Origin.Name)
+	if filepath.IsAbs(at.File) || isHere {
 		return at.File
 	}
 	return filepath.Join(at.Directory, at.File)

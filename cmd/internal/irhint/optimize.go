@@ -44,12 +44,15 @@ func (m *Module) optimizerMarker(row, number int, kind, value string) string {
 	return orderedMarker(number, constraint, kind, args)
 }
 
+// harmless are the attributes of a call that does nothing but return.
+const harmless = "nocallback nofree nosync nounwind willreturn"
+
 // orderedMarker spells a marker that pretends to write memory, which keeps markers
 // in their order and in their loops. Unlike convergent that does not hinder
 // unrolling, and it aliases no real memory.
 func orderedMarker(row int, constraint, kind, args string) string {
-	return fmt.Sprintf(`call %s asm "%s%d", "%s"(%s) nounwind willreturn nosync nofree nocallback memory(inaccessiblemem: readwrite)`,
-		kind, MarkerPrefix, row, constraint, args)
+	const attributes = harmless + " memory(inaccessiblemem: readwrite)"
+	return fmt.Sprintf(`call %s asm "%s%d", "%s"(%s) %s`, kind, MarkerPrefix, row, constraint, args, attributes)
 }
 
 // Unresolved returns the first hint whose register or strictness is not a constant.
@@ -104,6 +107,7 @@ func reachable(set map[*llvmir.Func]bool, edges map[*llvmir.Func][]*llvmir.Func)
 
 // WithIntrinsics returns the IR with each hint as a call to its intrinsic, after Check.
 func (m *Module) WithIntrinsics() string {
+	const declaration = "declare %s @%s(%[1]s, i32 immarg, i32 immarg) " + harmless + " memory(none)"
 	declared := map[string]bool{}
 	for row, c := range m.calls {
 		h, arg, strict := m.Hints[row], c.args[0], 0
@@ -112,10 +116,11 @@ func (m *Module) WithIntrinsics() string {
 		}
 		t, _ := parseType(arg.Type)
 		name := intrinsicPrefix + h.Bank.String() + "." + t.suffix
-		m.replace(c, c.Debug, fmt.Sprintf("call %s @%s(%[1]s %[3]s, i32 %d, i32 %d)", arg.Type, name, arg.Value, h.Register, strict))
+		args := fmt.Sprintf("%s %s, i32 %d, i32 %d", arg.Type, arg.Value, h.Register, strict)
+		m.replace(c, c.Debug, fmt.Sprintf("call %s @%s(%s)", arg.Type, name, args))
 		if !declared[name] && m.IR.Func(name) == nil {
 			declared[name] = true
-			m.IR.AddLine(fmt.Sprintf("declare %s @%s(%[1]s, i32 immarg, i32 immarg) nocallback nofree nosync nounwind willreturn memory(none)", arg.Type, name))
+			m.IR.AddLine(fmt.Sprintf(declaration, arg.Type, name))
 		}
 	}
 	return m.IR.String()
