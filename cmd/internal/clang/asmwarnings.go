@@ -27,7 +27,7 @@ func (t *task) placeAsmWarnings(in driver.Input) {
 		}
 		placed := diag.Warnf(pos, "%s", match[1])
 		if match[3] != "" {
-			placed.Notef(diag.Pos{}, "%s", match[3])
+			placed = placed.Notef(diag.Pos{}, "%s", match[3])
 		}
 		if !t.job.hasAny("-Wno-inline-asm") {
 			t.warnings = append(t.warnings, placed)
