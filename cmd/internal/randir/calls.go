@@ -43,7 +43,11 @@ func (g *generator) writeCallees() {
 	for i := range 2 {
 		c := callee{name: fmt.Sprint("f", i)}
 		g.startFunction(false, pick(g, 2, 6))
-		for range pick(g, 1, 3, 3, 14) {
+		count := pick(g, 1, 3, 3, 14)
+		if g.maxVGPRs < roomyCeiling { // its arguments would fill nearly every register
+			count = min(count, 3)
+		}
+		for range count {
 			k := pick(g, i32, i16, i64, i32.times(4))
 			c.params = append(c.params, k)
 			g.variables = append(g.variables, value{k, g.newName("%a")})

@@ -77,7 +77,7 @@ func (g *generator) fixedRegisters() {
 // rotateOverCall passes three values round three registers while one of them is a
 // call's argument and result. To llc, the copies look like a swap.
 func (g *generator) rotateOverCall() {
-	if !g.hinted || g.maxVGPRs < 48 {
+	if !g.hinted || g.maxVGPRs < roomyCeiling {
 		return
 	}
 	const argument, saved, alsoSaved = 0, 40, 41

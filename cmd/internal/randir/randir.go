@@ -26,6 +26,9 @@ const (
 	counters    = 4
 )
 
+// roomyCeiling leaves a call 32 VGPRs for its arguments, and 8 that it preserves.
+const roomyCeiling = 48
+
 // A Program is IR, and how to run it.
 type Program struct {
 	IR    string
@@ -55,7 +58,7 @@ func New(seed uint64, cpu, features string) Program {
 	g.target, _ = isa.Lookup(cpu)
 	g.target = g.target.With(features)
 	g.hinted, g.declared = !g.oneIn(4), map[string]bool{}
-	g.maxVGPRs = pick(g, 40, 48, 64, 64)
+	g.maxVGPRs = pick(g, 40, roomyCeiling, 64, 64)
 
 	// gfx6 has no HSA, and reads its arguments from another place.
 	triple := "amdgcn-amd-amdhsa"
