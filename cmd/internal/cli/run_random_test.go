@@ -14,7 +14,7 @@ import (
 	"github.com/mirra-project/mirra/cmd/internal/randir"
 )
 
-// Each family of processors is here, with both wave sizes.
+// Each family of processors is here, with both wave sizes and both kinds of 16-bit register.
 var randomTargets = []struct {
 	cpu, features string
 	quick         uint64
@@ -30,10 +30,10 @@ var randomTargets = []struct {
 	{"gfx908", "", 1},
 	{"gfx1010", "", 1},
 	{"gfx1030", "+wavefrontsize64", 1},
-	{"gfx1100", "-real-true16", 2},
-	{"gfx1100", "+wavefrontsize64,-real-true16", 1},
+	{"gfx1100", "", 2},
+	{"gfx1100", "+wavefrontsize64", 1},
 	{"gfx1201", "", 1},
-	{"gfx1201", "+wavefrontsize64", 1},
+	{"gfx1201", "+wavefrontsize64,+real-true16", 1},
 }
 
 // The reference is one plain run of llc, in which mirra has no part. Both sides

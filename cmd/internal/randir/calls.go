@@ -43,11 +43,7 @@ func (g *generator) writeCallees() {
 	for i := range 2 {
 		c := callee{name: fmt.Sprint("f", i)}
 		g.startFunction(false, pick(g, 2, 6))
-		count := pick(g, 1, 3, 3, 14)
-		if g.maxVGPRs < roomyCeiling { // its arguments would fill nearly every register
-			count = min(count, 3)
-		}
-		for range count {
+		for range pick(g, 1, 3, 3, 14) {
 			k := pick(g, i32, i16, i64, i32.times(4))
 			c.params = append(c.params, k)
 			g.variables = append(g.variables, value{k, g.newName("%a")})
@@ -74,6 +70,9 @@ func (g *generator) callDirectly() {
 }
 
 func (g *generator) callIndirectly() {
+	if g.maxVGPRs < roomyCeiling { // mirra cannot spill round the loop over the threads' targets
+		return
+	}
 	target := g.define(kind{element: "ptr"}, "select %s, ptr @%s, ptr @recurse", g.condition(), pick(g, "leaf", "twin"))
 	g.mix(g.define(i32, "call i32 %s(%s)", target.name, g.dword()))
 }

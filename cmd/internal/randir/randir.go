@@ -26,7 +26,7 @@ const (
 	counters    = 4
 )
 
-// roomyCeiling leaves a call 32 VGPRs for its arguments, and 8 that it preserves.
+// roomyCeiling includes some VGPRs that a call preserves.
 const roomyCeiling = 48
 
 // A Program is IR, and how to run it.
