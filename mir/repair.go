@@ -134,6 +134,11 @@ func (in *Instr) WithOperandText(i int, text string) *Instr {
 	return in.splice(in.Ops[i].span, text)
 }
 
+// IsEmptyAsm reports whether in is inline assembly with no text, which encodes no register.
+func (in *Instr) IsEmptyAsm() bool {
+	return in.IsInlineAsm() && len(in.Ops) > 0 && in.OperandText(0) == `&""`
+}
+
 // WithComment returns a copy of in with a comment at the end of its line.
 func (in *Instr) WithComment(text string) *Instr {
 	c := in.Clone()

@@ -68,7 +68,7 @@ func (c *checker) checkClass(b, a *mir.Instr, i int) {
 	case class != nil:
 		c.failOperand(b, a, i, "%s is not in %s, the class of this operand of %s", nameOf(r), class.Name, a.Op.Name)
 	case own == nil:
-	case a.IsInlineAsm() && isBeyondAsm(r):
+	case a.IsInlineAsm() && !a.IsEmptyAsm() && isBeyondAsm(r):
 		c.failOperand(b, a, i, "inline assembly cannot name %s: it would encode v%d", r, r.Base.Index()%asmVGPRs)
 	case !holdsPart(own, r):
 		c.failOperand(b, a, i, "%s is not in %s, the class of %s", nameOf(r), own.Name, c.before.operandName(b, i))

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -165,4 +166,92 @@ func TestACallerUsesWhatItsCalleeLeavesAlone(t *testing.T) {
 	}
 	assert.Equal(t, 32, vgprs(), "v31 holds the thread's id")
 	assert.Greater(t, vgprs("-enable-ipra=0"), 48, "the convention preserves v40 to v47, then v56")
+}
+
+func TestEmptyAssemblyChoosesABankForNothing(t *testing.T) {
+	w := newClangWorkspace(t)
+	assembly, _ := w.compile("tied-mfma.hip", "gfx942")
+	loop := matrixLoop(t, assembly)
+	assert.Equal(t, 12, strings.Count(loop, "v_mfma_f32_32x32x8_f16 a["))
+	assert.NotContains(t, loop, "v_accvgpr")
+
+	assembly, _ = w.compile("tied-wmma.hip", "gfx1250")
+	copies := regexp.MustCompile(`mov_b\d+\S* [^,]*, v|v_swap|scratch_`).FindAllString(matrixLoop(t, assembly), -1)
+	assert.Less(t, len(copies), 8, "no accumulator moves")
+}
+
+func TestNoPairOverwritesARunningWMMA(t *testing.T) {
+	w := newClangWorkspace(t, "opt")
+	direct, _ := w.compile("wmma-dual.hip", "gfx1250", "-DV=1", "-DN=2")
+	assert.NotContains(t, direct, "sched_barrier", "it is padded in its final order")
+
+	ir, _ := w.compile("wmma-dual.hip", "gfx1250", "-DV=1", "-DN=2", "-emit-llvm")
+	stopped := w.succeed(ir, "llc", "-stop-before=greedy")
+	allocated := w.succeed(stopped, "alloc", "-")
+	llc := exec.Command(llvmtest.Tool(t, "llc-22"), "-mcpu=gfx1250", "-x=mir", "-start-before=greedy")
+	llc.Stdin = strings.NewReader(allocated)
+	byHand, err := llc.Output()
+	require.NoError(t, err)
+
+	for _, assembly := range []string{direct, string(byHand)} {
+		assert.Contains(t, assembly, "v_dual_", "safe pairs stay")
+		assert.Empty(t, earlyWrites(assembly))
+	}
+}
+
+// earlyWrites returns the instructions that write an operand of a WMMA within four
+// vector instructions after it.
+func earlyWrites(assembly string) (early []string) {
+	const window = 4
+	lines := regexp.MustCompile(`(?m)^\tv_.*`).FindAllString(assembly, -1)
+	results := regexp.MustCompile(`v_\w+ v\[?(\d+)(?::(\d+))?`)
+	operands := regexp.MustCompile(`v\[(\d+):(\d+)\]`)
+	number := func(digits string) int {
+		n, _ := strconv.Atoi(digits)
+		return n
+	}
+	for i, wmma := range lines {
+		for _, line := range lines[i+1 : min(i+1+window, len(lines))] {
+			if !strings.Contains(wmma, "v_wmma") || strings.Contains(line, "v_wmma") {
+				continue
+			}
+			for _, result := range results.FindAllStringSubmatch(line, -1) {
+				last := max(number(result[1]), number(result[2]))
+				for _, held := range operands.FindAllStringSubmatch(wmma, -1) {
+					if number(result[1]) <= number(held[2]) && number(held[1]) <= last {
+						early = append(early, line)
+					}
+				}
+			}
+		}
+	}
+	return early
+}
+
+func TestACallsResultIsNotLostToASwap(t *testing.T) {
+	assembly, _ := newClangWorkspace(t).compile("swap-call.hip", "gfx90a")
+	_, afterCall, _ := strings.Cut(assemblyOf(t, assembly, "k"), "s_swappc_b64")
+	assert.Contains(t, afterCall, "v_mov_b32_e32 v41, v0")
+}
+
+// crowdedMatrixKernel holds twenty accumulators of 16 registers, more than the VGPRs.
+func crowdedMatrixKernel() string {
+	var loads, rest strings.Builder
+	for i := range 20 {
+		fmt.Fprintf(&loads, "  %%c%d = load volatile <16 x float>, ptr addrspace(1) %%p\n", i)
+		fmt.Fprintf(&rest, "  %%d%d = call <16 x float> @llvm.amdgcn.mfma.f32.32x32x8f16"+
+			"(<4 x half> %%a, <4 x half> %%a, <16 x float> %%c%[1]d, i32 0, i32 0, i32 0)\n", i)
+		fmt.Fprintf(&rest, "  store volatile <16 x float> %%d%d, ptr addrspace(1) %%p\n", i)
+	}
+	return `define amdgpu_kernel void @k(ptr addrspace(1) %p, <4 x half> %a) ` +
+		`"amdgpu-flat-work-group-size"="64,64" "amdgpu-agpr-alloc"="0" {` + "\n" +
+		loads.String() + rest.String() + "  ret void\n}\n"
+}
+
+func TestACrowdedMatrixKernelIsAlsoSelectedInAGPRForm(t *testing.T) {
+	w := newWorkspace(t, "llc")
+	w.llc("gfx90a", crowdedMatrixKernel(), "-save-temps")
+	assert.NotContains(t, w.get("stdin.scheduled.mir"), "_vgprcd", "the last candidate")
+	w.llc("gfx90a", crowdedMatrixKernel(), "-save-temps", "-amdgpu-mfma-vgpr-form=0")
+	assert.Contains(t, w.get("stdin.scheduled.mir"), "_vgprcd", "the user's flag settles it")
 }

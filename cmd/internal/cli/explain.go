@@ -108,6 +108,8 @@ func (e *explainer) allocate(ctx context.Context, opt pipeline.Options) ([]page.
 		m, relocate = unit.Module, unit.Relocate
 		opt.Locate, opt.SkipUnsupported, opt.Reschedule = unit.Options.Locate, unit.Options.SkipUnsupported, unit.Options.Reschedule
 		opt.Name = unit.Options.Name
+		opt.Thorough = unit.Options.Thorough
+		opt.Interprocedural = unit.Options.Interprocedural
 	}
 	if stop(); err != nil {
 		return nil, err

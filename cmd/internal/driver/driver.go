@@ -9,7 +9,6 @@ package driver
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/mirra-project/mirra/cmd/internal/irhint"
@@ -49,11 +48,13 @@ type Options struct {
 type compiler struct {
 	Options
 	Input
+	choices
 	given  Input         // before load edited it
 	lines  *irhint.Lines // nil for MIR
 	source *mir.Module   // the input, if that is MIR
 	stages stages
 
+	choosesBanks bool // empty assembly does, so the module is steered even without hints
 	locateAll    bool
 	lowersFences bool               // llc will run to the end, so narrowed fences can be kept
 	fences       []string           // the table of those; see tableFences
@@ -93,7 +94,7 @@ func (c *compiler) compile(ctx context.Context) (string, error) {
 		return c.direct(ctx)
 	case stopsEarly:
 		c.Warn(c.warnings...)
-		pre, err := c.beforeAllocation(ctx, true)
+		pre, err := c.beforeAllocation(ctx)
 		return pre.text, err
 	}
 	c.lowersFences = true
@@ -107,14 +108,11 @@ func (c *compiler) allocateAndResume(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer resume.Close()
-	best, err := c.settle(ctx)
+	best, err := c.choose(ctx)
 	if err != nil {
 		return "", err
 	}
-	for _, w := range slices.Concat(best.unit.c.warnings, best.warnings) {
-		best.unit.relocate(w)
-		c.Warn(w)
-	}
+	c.Warn(best.warnings()...)
 	if best.err != nil {
 		return "", best.unit.Relocate(best.err)
 	}
@@ -174,21 +172,21 @@ func (c *compiler) prepare(ctx context.Context) (*Unit, error) {
 	if err := c.load(ctx); err != nil {
 		return nil, err
 	}
-	if len(c.Hints) == 0 {
-		pre, err := c.beforeAllocation(ctx, true)
+	if len(c.Hints) == 0 && !c.mayChooseForm() { // there is only one candidate
+		pre, err := c.beforeAllocation(ctx)
 		if err != nil {
 			return nil, err
 		}
 		return c.open(pre)
 	}
-	best, err := c.settle(ctx)
+	best, err := c.choose(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if c.Warn != nil {
 		c.Warn(best.unit.c.warnings...)
 	}
-	return best.unit.c.open(best.candidate)
+	return best.unit.c.open(best.prepared)
 }
 
 // print returns the text of a stage, and keeps it if asked to.

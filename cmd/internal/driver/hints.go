@@ -9,17 +9,15 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 )
 
-// A candidate is MIR that is ready for the allocator.
-type candidate struct {
-	text       string
-	rows       []int  // the table's row for each pseudo, in the order of the text
-	marked     string // text, with markers in the place of the pseudos
-	generous   bool   // AGPRs were set aside for advisory hints
-	reschedule bool
+// A prepared module is MIR that is ready for the allocator.
+type prepared struct {
+	text     string
+	rows     []int // the table's row for each pseudo, in the order of the text
+	generous bool  // AGPRs were set aside for advisory hints
 }
 
 // beforeAllocation runs llc up to its allocator, or to the user's stop.
-func (c *compiler) beforeAllocation(ctx context.Context, advisoryAGPRs bool) (pre candidate, err error) {
+func (c *compiler) beforeAllocation(ctx context.Context) (prepared, error) {
 	s := &c.stages
 	end := s.greedy
 	if s.stop.rank < end.rank {
@@ -27,63 +25,95 @@ func (c *compiler) beforeAllocation(ctx context.Context, advisoryAGPRs bool) (pr
 	}
 	switch {
 	case c.IsMIR && s.start.rank >= end.rank:
-		return candidate{text: c.source.String()}, nil
-	case len(c.Hints) == 0:
-		if pre.text, err = c.llc(ctx, c.Text, s.start, end); err != nil {
-			return pre, err
+		return prepared{text: c.source.String()}, nil
+	case len(c.Hints) == 0 && !c.choosesBanks:
+		text, err := c.llc(ctx, c.Text, s.start, end)
+		if err != nil {
+			return prepared{}, err
 		}
-		return pre, c.keep("scheduled.mir", pre.text)
+		return prepared{text: text}, c.keep("scheduled.mir", text)
 	case end.rank < s.selected.rank:
-		return pre, fmt.Errorf("cannot stop %s: hints have no form between LLVM IR and selected instructions", end.flag)
+		return prepared{}, fmt.Errorf("cannot stop %s: hints have no form between LLVM IR and selected instructions",
+			end.flag)
 	}
-
-	scheduling, err := c.startListing(ctx, s.scheduler, end)
+	t := trip{compiler: c, text: c.Text, at: s.start}
+	m, err := t.carryHints(ctx, end)
 	if err != nil {
-		return pre, err
+		return prepared{}, err
+	}
+	rows := mirhint.Unmark(m, c.Hints)
+	text, err := c.print(m, "scheduled.mir")
+	return prepared{text: text, rows: rows, generous: t.generous}, err
+}
+
+// A trip takes a module with hints from stop to stop.
+type trip struct {
+	*compiler
+	text     string
+	at       point // where text is
+	generous bool
+}
+
+// carryHints returns the module at end, with its markers in place.
+func (t *trip) carryHints(ctx context.Context, end point) (*mir.Module, error) {
+	s := &t.stages
+	scheduling, err := t.startListing(ctx, s.scheduler, end)
+	if err != nil {
+		return nil, err
 	}
 	defer scheduling.close()
-	text, at := c.Text, s.start
-	advance := func(to point) (*mir.Module, error) {
-		if at.rank >= to.rank {
-			return c.parse(text)
-		}
-		out, err := c.llc(ctx, text, at, to)
-		if err != nil {
+	if t.at.rank <= s.ssa.rank && end.rank >= s.scheduler.rank {
+		if err := t.steer(ctx); err != nil {
 			return nil, err
 		}
-		return c.parse(out)
 	}
-	reserve := func(m *mir.Module) {
-		mirhint.ReserveAGPRs(m, c.Hints, mirhint.AGPRPolicy{})
-		pre.generous = advisoryAGPRs && mirhint.ReserveAGPRs(m, c.Hints, mirhint.AGPRPolicy{Advisory: true}) || pre.generous
+	if t.at.rank > s.scheduler.rank || end.rank <= s.scheduler.rank {
+		return t.moduleAt(ctx, end)
 	}
-	var m *mir.Module
-	if at.rank <= s.ssa.rank && end.rank >= s.scheduler.rank {
-		if m, err = advance(s.ssa); err != nil {
-			return pre, err
-		}
-		reserve(m)
-		if err := diag.Guard(&c.Origin.Name, "steering", func() error { mirhint.Steer(m, c.Hints); return nil }); err != nil {
-			return pre, err
-		}
-		if text, err = c.print(m, "ssa.mir"); err != nil {
-			return pre, err
-		}
-		at = s.ssa
-	}
-	if at.rank > s.scheduler.rank || end.rank <= s.scheduler.rank {
-		m, err = advance(end)
-	} else if m, err = advance(s.scheduler); err == nil {
-		reserve(m)
-		m, err = c.schedule(ctx, m, scheduling)
-	}
+	m, err := t.moduleAt(ctx, s.scheduler)
 	if err != nil {
-		return pre, err
+		return nil, err
 	}
-	pre.marked = m.String()
-	pre.rows = mirhint.Unmark(m, c.Hints)
-	pre.text, err = c.print(m, "scheduled.mir")
-	return pre, err
+	t.reserveAGPRs(m) // a module that came without IR has it now
+	return t.schedule(ctx, m, scheduling)
+}
+
+// moduleAt runs llc on to a point.
+func (t *trip) moduleAt(ctx context.Context, to point) (*mir.Module, error) {
+	if t.at.rank >= to.rank {
+		return t.parse(t.text)
+	}
+	text, err := t.llc(ctx, t.text, t.at, to)
+	if err != nil {
+		return nil, err
+	}
+	return t.parse(text)
+}
+
+// steer moves the trip to the end of SSA, and there suits the code to the hints.
+func (t *trip) steer(ctx context.Context) error {
+	m, err := t.moduleAt(ctx, t.stages.ssa)
+	if err != nil {
+		return err
+	}
+	t.reserveAGPRs(m)
+	err = diag.Guard(&t.Origin.Name, "steering", func() error {
+		mirhint.Steer(m, t.Hints)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	t.at = t.stages.ssa
+	t.text, err = t.print(m, "ssa.mir")
+	return err
+}
+
+func (t *trip) reserveAGPRs(m *mir.Module) {
+	mirhint.ReserveAGPRs(m, t.Hints, false)
+	if !t.noAdvisoryAGPRs && mirhint.ReserveAGPRs(m, t.Hints, true) {
+		t.generous = true
+	}
 }
 
 // schedule runs llc's scheduler without the markers or, if they cannot be put

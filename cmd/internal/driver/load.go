@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,10 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/mir/llvmir"
 )
+
+// bankingAsm matches assembly that has no instruction and a tied vector result, by which
+// people choose a bank.
+var bankingAsm = regexp.MustCompile(` asm (?:sideeffect )?"", "=[av],[^"]*\b0\b`)
 
 // load settles the target and the stages, and leaves in c.Text what the first
 // run of llc reads.
@@ -35,9 +40,11 @@ func (c *compiler) load(ctx context.Context) error {
 	if err := errors.Join(c.chooseTarget(m.IR, ""), c.applyAttributes(m.IR)); err != nil {
 		return err
 	}
-	if m.HasTuples() { // llc would carry a wide PHI as one register for each dword
+	c.choosesBanks = strings.Contains(c.Text, `"", "=`) && bankingAsm.MatchString(c.Text)
+	if m.HasTuples() || c.choosesBanks { // llc would carry a wide PHI as one register for each dword
 		c.Flags = append(slices.Clip(c.Flags), "-amdgpu-codegenprepare-break-large-phis=0")
 	}
+	c.selectAGPRForm(m.IR)
 	if err := c.findStages(ctx); err != nil {
 		return err
 	}
@@ -59,6 +66,15 @@ func (c *compiler) load(ctx context.Context) error {
 		return err
 	}
 	return c.keep("marked.ll", c.Text)
+}
+
+// selectAGPRForm makes llc select the AGPR form of MFMAs in the chosen kernels. They
+// have every register already, so the attribute leaves their budget as it is.
+func (c *compiler) selectAGPRForm(ir *llvmir.Module) {
+	const allAGPRs = "256"
+	for _, name := range c.agprForm {
+		ir.SetAttr(ir.Func(name), agprAttr, allAGPRs)
+	}
 }
 
 func (c *compiler) loadMIR(ctx context.Context) (err error) {

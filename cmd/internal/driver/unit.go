@@ -30,7 +30,7 @@ type Unit struct {
 	lines []*mir.Instr // those that have a debug location, by line
 }
 
-func (c *compiler) open(pre candidate) (u *Unit, err error) {
+func (c *compiler) open(pre prepared) (u *Unit, err error) {
 	u = &Unit{c: c, native: c.IsMIR && c.stages.start.rank >= c.stages.greedy.rank, hints: map[int32]diag.Pos{}}
 	if u.native {
 		if u.Module, err = mir.Parse(c.Origin, c.targetOptions()); err == nil {
@@ -56,7 +56,6 @@ func (c *compiler) open(pre candidate) (u *Unit, err error) {
 	u.Options.Locate = u.locate
 	u.Options.Interprocedural = c.wantsIPRA()
 	u.Options.SkipUnsupported = !c.hasCeiling() // llc would not keep it
-	u.Options.Reschedule = u.Options.Reschedule || pre.reschedule
 	u.nameValues(pre.rows)
 	if c.BeforeAllocation != nil {
 		err = c.BeforeAllocation(u.Module, &u.Options)

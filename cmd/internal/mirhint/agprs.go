@@ -11,15 +11,9 @@ import (
 	"github.com/mirra-project/mirra/regalloc/budget"
 )
 
-// An AGPRPolicy says how far ReserveAGPRs goes.
-type AGPRPolicy struct {
-	Advisory bool // cover advisory hints too
-	Spare    int  // AGPRs beyond the hinted ones, for unhinted results of the same MFMAs
-}
-
-// ReserveAGPRs raises amdgpu-agpr-alloc to cover each function's AGPR hints, in
-// it and in its callers. It reports whether it changed anything.
-func ReserveAGPRs(m *mir.Module, table []irhint.Hint, policy AGPRPolicy) (raised bool) {
+// ReserveAGPRs raises amdgpu-agpr-alloc to cover each function's strict AGPR hints,
+// and with advisory the others too, in it and in its callers. It reports whether it changed anything.
+func ReserveAGPRs(m *mir.Module, table []irhint.Hint, advisory bool) (raised bool) {
 	var callers map[*llvmir.Func][]*llvmir.Func
 	for _, f := range m.Funcs {
 		if f.IR == nil || !f.Target.Unified {
@@ -28,7 +22,7 @@ func ReserveAGPRs(m *mir.Module, table []irhint.Hint, policy AGPRPolicy) (raised
 		need := 0
 		eachMarker(f, func(row int, value *mir.Operand) {
 			_, width := f.Lanes(value)
-			if h := table[row]; h.Bank == isa.AGPR && (h.Strict || policy.Advisory) && h.Register >= 0 && h.Register <= int64(f.Target.Regs[isa.AGPR]-width) {
+			if h := table[row]; h.Bank == isa.AGPR && (h.Strict || advisory) && h.Register >= 0 && h.Register <= int64(f.Target.Regs[isa.AGPR]-width) {
 				need = max(need, int(h.Register)+width)
 			}
 		})
@@ -38,7 +32,6 @@ func ReserveAGPRs(m *mir.Module, table []irhint.Hint, policy AGPRPolicy) (raised
 		if callers == nil {
 			callers = findCallers(m.IR)
 		}
-		need = min(need+policy.Spare, f.Target.Regs[isa.AGPR])
 		seen := map[*llvmir.Func]bool{f.IR: true}
 		for work := []*llvmir.Func{f.IR}; len(work) > 0; work = work[1:] {
 			raised = raise(f.Target, work[0], need) || raised

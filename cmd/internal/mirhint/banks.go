@@ -135,7 +135,7 @@ func takesAnyClass(in *mir.Instr) bool {
 
 // demand returns the class that an operand must stay within, or nil for none.
 func (c *choice) demand(at site) *isa.Class {
-	if takesAnyClass(at.in) {
+	if takesAnyClass(at.in) || reachesHighVGPRs(c.Func, at.in) {
 		return nil
 	}
 	op := cmp.Or(c.opcodes[at.in], at.in.Op)

@@ -16,7 +16,7 @@ import (
 func Steer(m *mir.Module, table []irhint.Hint) {
 	for _, f := range m.Funcs {
 		dropKills(f)
-		if hasMarkers(f) {
+		if hasMarkers(f) || hasTiedVectors(f) {
 			steer(f, table)
 		}
 	}
@@ -62,6 +62,7 @@ func steer(f *mir.Func, table []irhint.Hint) {
 			w.choose(value.VReg(), h.Bank)
 		}
 	})
+	w.followEmptyAsm()
 	w.spread()
 	w.readers = w.countReaders()
 	w.rename()
@@ -96,6 +97,9 @@ func (w *rewrite) instr(out []*mir.Instr, b *mir.Block, old *mir.Instr, atEnd []
 	op := w.opcodes[old]
 	if op != nil && op != old.Op {
 		in = old.WithOpcode(op)
+	}
+	if reachesHighVGPRs(w.Func, old) {
+		in = withoutAsmClasses(in)
 	}
 	var changed []int // the operands that may no longer suit the instruction
 	for i, o := range old.Ops {

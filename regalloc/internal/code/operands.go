@@ -57,7 +57,7 @@ func (b *builder) deriveRule(in *mir.Instr, o *mir.Operand, operand int) Rule {
 	if width == class.Width && class.Bases[bank].Step == 2 { // an _align2 class, on any target
 		rule.Align = max(rule.Align, 2)
 	}
-	if in.IsInlineAsm() && bank != isa.SGPR {
+	if in.IsInlineAsm() && !in.IsEmptyAsm() && bank != isa.SGPR {
 		rule.Max = min(rule.Max, int16(asmVGPRs-width))
 	}
 	if demand != nil {
