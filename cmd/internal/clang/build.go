@@ -23,8 +23,10 @@ const newFileMode, newFolderMode = 0o666, 0o777
 // A build holds what the jobs of one command share.
 type build struct {
 	Request
-	temp    string   // a folder for what passes between jobs
-	guarded sync.Map // the files that are known to test for the builtins, by their real paths
+	temp string // a folder for what passes between jobs
+
+	noting  sync.Mutex
+	guarded map[string]guardedFile // by their real paths
 }
 
 func newBuild(r Request) (*build, error) {
@@ -32,7 +34,7 @@ func newBuild(r Request) (*build, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &build{Request: r}
+	b := &build{Request: r, guarded: map[string]guardedFile{}}
 	if b.temp, err = os.MkdirTemp(parent, "mirra-"); err != nil {
 		return nil, err
 	}

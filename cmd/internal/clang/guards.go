@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -46,7 +47,8 @@ func (t *task) parse(ctx context.Context, j job) (string, error) {
 	j = t.withHeader(j)
 	t.noteGuards(t.likelyFiles(j))
 	for {
-		remaps, err := t.remaps(j)
+		guarded := t.guardedFiles()
+		remaps, err := t.remaps(j, guarded)
 		if err != nil {
 			return "", err
 		}
@@ -60,7 +62,7 @@ func (t *task) parse(ctx context.Context, j job) (string, error) {
 		listed := j.with("-header-include-file", listing, "-sys-header-deps")
 		out, messages, failure := t.tools.Capture(ctx, t.command(listed.with(remaps...)))
 		t.noteGuards(readListing(listing))
-		if 2*len(t.guardedFiles(j)) > len(remaps) {
+		if len(t.guardedFiles()) > len(guarded) {
 			continue
 		}
 		if failure != nil {
@@ -94,27 +96,30 @@ func (b *build) noteGuards(names []string) {
 		}
 		path, _ := filepath.Abs(b.path(name)) // the file was just read
 		path, _ = filepath.EvalSymlinks(path)
-		b.guarded.Store(path, text)
+		b.noting.Lock()
+		b.guarded[path] = guardedFile{name, text}
+		b.noting.Unlock()
 	}
 }
 
-// guardedFiles returns the text that a job must see for each file with a guard.
-func (b *build) guardedFiles(j job) map[string]string {
-	answered := map[string]string{}
-	for path, text := range b.guarded.Range {
-		answered[path.(string)] = answerGuards(text.(string), j.value("-target-cpu"))
-	}
-	return answered
+// A guardedFile tests for the builtins.
+type guardedFile struct{ name, text string }
+
+// guardedFiles returns those that are known so far.
+func (b *build) guardedFiles() []guardedFile {
+	b.noting.Lock()
+	defer b.noting.Unlock()
+	return slices.Collect(maps.Values(b.guarded))
 }
 
-// remaps returns the flags that show a job its guardedFiles.
-func (b *build) remaps(j job) (flags []string, err error) {
-	for path, text := range b.guardedFiles(j) {
-		changed, err := b.newFile(text)
+// remaps returns the flags that show a job some files with their guards answered.
+func (b *build) remaps(j job, guarded []guardedFile) (flags []string, err error) {
+	for _, file := range guarded {
+		changed, err := b.newFile(answerGuards(file.text, j.value("-target-cpu")))
 		if err != nil {
 			return nil, err
 		}
-		flags = append(flags, "-remap-file", path+";"+changed)
+		flags = append(flags, "-remap-file", file.name+";"+changed)
 	}
 	return flags, nil
 }

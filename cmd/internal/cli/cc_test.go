@@ -296,6 +296,14 @@ func TestHasBuiltinGuardsKeepTheHints(t *testing.T) {
 	assert.Contains(t, w.succeed("", "cc", "-mcpu=gfx90a", "-nogpulib", "-E", "main.cl"), "__builtin_amdgcn_sched_vgpr")
 }
 
+func TestGuardsWorkInAFolderWithASemicolon(t *testing.T) {
+	w := newClangWorkspace(t)
+	w.dir = filepath.Join(w.dir, "a;b") // clang's flag for a changed file is cut at the first
+	require.NoError(t, os.Mkdir(w.dir, 0o700))
+	source := "#if __has_builtin(__builtin_amdgcn_sched_vgpr)\n" + hipKernel("*p = VGPR(n, 9);") + "#endif\n"
+	assert.Contains(t, w.succeed("", ccArgs("gfx90a", w.put("k.hip", source))...), "v9")
+}
+
 func TestClangsHabits(t *testing.T) {
 	w := newClangWorkspace(t)
 	source := w.put("k.cpp", hipKernel("*p = VGPR(n, 9) + VGPR(n + 1, 1000, false);"))
