@@ -51,7 +51,8 @@ func TestGFX908KeepsItsLastVGPR(t *testing.T) {
 	}
 	_, _, err := allocateOn(t, "gfx908", hint(63), pipeline.Options{})
 	require.ErrorContains(t, err, "v63 is reserved for copying AGPRs")
-	_, _, err = allocateOn(t, "gfx908", hint(9), pipeline.Options{Budget: budget.Options{Max: map[isa.Bank]int{isa.VGPR: 10}}})
+	tenVGPRs := budget.Options{Max: map[isa.Bank]int{isa.VGPR: 10}}
+	_, _, err = allocateOn(t, "gfx908", hint(9), pipeline.Options{Budget: tenVGPRs})
 	require.ErrorContains(t, err, "v9 is reserved for copying AGPRs")
 	_, _, err = allocateOn(t, "gfx906", hint(63), pipeline.Options{})
 	assert.NoError(t, err)
