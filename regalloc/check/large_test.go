@@ -126,3 +126,53 @@ func BenchmarkFunc(b *testing.B) {
 		})
 	}
 }
+
+// equalHints has n strict hints that put one value in one register.
+func equalHints(n int) allocation {
+	var hints, reads strings.Builder
+	for i := range n {
+		fmt.Fprintf(&hints, "\t%%h%d:vgpr_32 = V_SCHEDULE_VGPR_B32 %%0, 42, 1 |\n", i)
+		fmt.Fprintf(&reads, "\tS_NOP 0, implicit %%h%d | S_NOP 0, implicit $vgpr42\n", i)
+	}
+	return allocation{text: "\tbb.0:\n\t%0:vgpr_32 = COPY $vgpr0 | $vgpr42 = COPY $vgpr0\n" + hints.String() + reads.String()}
+}
+
+// hintedPHIs has a chain of n branches, with a strict hint on the PHI that ends each.
+func hintedPHIs(n int) allocation {
+	var text strings.Builder
+	text.WriteString("\tbb.0:\n\t%v0:vgpr_32 = COPY $vgpr0 | $vgpr42 = COPY $vgpr0\n")
+	for i := range n {
+		fmt.Fprintf(&text, `
+	S_CBRANCH_SCC1 %%bb.%[5]d, implicit $scc
+	bb.%[4]d:
+	%%t%[1]d:vgpr_32 = V_NOT_B32_e32 %%v%[1]d | $vgpr42 = V_NOT_B32_e32 $vgpr42
+	bb.%[5]d:
+	%%j%[1]d:vgpr_32 = PHI %%v%[1]d, %%bb.%[3]d, %%t%[1]d, %%bb.%[4]d |
+	%%v%[2]d:vgpr_32 = V_SCHEDULE_VGPR_B32 %%j%[1]d, 42, 1 |
+`, i, i+1, 2*i, 2*i+1, 2*i+2)
+	}
+	fmt.Fprintf(&text, "\tS_ENDPGM 0, implicit %%v%d | S_ENDPGM 0, implicit $vgpr42\n", n)
+	return allocation{text: text.String()}
+}
+
+func TestManyHints(t *testing.T) {
+	equalHints(1000).accepts(t)
+	equalHints(1000).rejects(t, "a strict hint puts %h500 in v42", "%h500 | S_NOP 0, implicit $vgpr42", "%h500 | S_NOP 0, implicit $vgpr0")
+	hintedPHIs(1000).accepts(t)
+	hintedPHIs(1000).rejects(t, "a strict hint puts %v501 in v42", "%v500 | $vgpr42", "%v500 | $vgpr41")
+}
+
+// The time for each hint should not depend on their number.
+func BenchmarkManyHints(b *testing.B) {
+	for name, shape := range map[string]func(int) allocation{"equal": equalHints, "PHIs": hintedPHIs} {
+		for _, n := range []int{1000, 10000, 100000} {
+			b.Run(fmt.Sprintf("%s=%d", name, n), func(b *testing.B) {
+				before, after, limits := shape(n).parse(b)
+				for b.Loop() {
+					require.NoError(b, check.Func(before, after, limits))
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/hint")
+			})
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v3"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
@@ -67,7 +68,7 @@ func checkModules(before, after *mir.Module, opt budget.Options) error {
 			faults[i] = diag.Errorf(f.Pos(), "function %q is missing from %s", f.Name, after.Source.Name)
 			return nil
 		}
-		limits, err := budget.For(f.Target, f.IR, opt)
+		limits, err := limitsFor(f, result, opt)
 		if err == nil {
 			faults[i] = diag.Guard(&f.Name, "check", func() error {
 				f.Repair()
@@ -86,4 +87,28 @@ func checkModules(before, after *mir.Module, opt budget.Options) error {
 		}
 	}
 	return errors.Join(append(faults, err)...)
+}
+
+// limitsFor returns the ceilings of before. An allocator may divide the same
+// vector registers differently between VGPRs and AGPRs, if after says so.
+func limitsFor(before, after *mir.Func, opt budget.Options) (budget.Limits, error) {
+	const split = "amdgpu-agpr-alloc"
+	was, _ := before.IR.Attr(split)
+	is, stated := after.IR.Attr(split)
+	if stated && is != was && needsNoMore(after, before, opt) {
+		return budget.For(after.Target, after.IR, opt)
+	}
+	return budget.For(before.Target, before.IR, opt)
+}
+
+// needsNoMore reports whether the attributes of f give it no more scalar or vector registers than other has.
+func needsNoMore(f, other *mir.Func, opt budget.Options) bool {
+	opt.Max = nil
+	ours, ourErr := budget.For(f.Target, f.IR, opt)
+	theirs, theirErr := budget.For(other.Target, other.IR, opt)
+	if ourErr != nil || theirErr != nil {
+		return false
+	}
+	vectors := func(l budget.Limits) int { return l.Max[isa.VGPR] + l.Max[isa.AGPR] }
+	return vectors(ours) <= vectors(theirs) && ours.Max[isa.SGPR] <= theirs.Max[isa.SGPR]
 }

@@ -45,3 +45,26 @@ func TestCheckJudgesEachFunction(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckFollowsAChangedSplitWithinTheSameTotal(t *testing.T) {
+	module := func(attributes, register string) string {
+		return "--- |\n  define void @f() " + attributes + " {\n    ret void\n  }\n---\nname: f\nbody: |\n  bb.0:\n    " +
+			register + " = DS_READ_B32_gfx9 $vgpr0, 0, 0\n"
+	}
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "in.mir"), []byte(module("", "%0:vgpr_32")), 0o600))
+	const noAGPRs = `"amdgpu-agpr-alloc"="0"`
+	for _, c := range []struct{ attributes, register, want string }{
+		{noAGPRs, "$vgpr127", ""},
+		{`"amdgpu-agpr-alloc"="96"`, "$agpr95", ""},
+		{"", "$vgpr127", "above the ceiling of 64 VGPRs"},
+		{noAGPRs, "$agpr0", "above the ceiling of 0 AGPRs"},
+		{noAGPRs + ` "amdgpu-flat-work-group-size"="1,64"`, "$vgpr200", "above the ceiling of 64 VGPRs"},
+	} {
+		var stdout, stderr strings.Builder
+		env := cli.Env{Dir: dir, Stdin: strings.NewReader(module(c.attributes, c.register)), Stdout: &stdout, Stderr: &stderr}
+		status := cli.Run(t.Context(), env, []string{"check", "-mcpu=gfx90a", "in.mir", "-"})
+		assert.Equal(t, c.want == "", status == 0, stderr.String())
+		assert.Contains(t, stderr.String(), c.want)
+	}
+}
