@@ -74,7 +74,8 @@ func problemWith(f *mir.Func, in *mir.Instr) string {
 		return "a hint cannot be in a bundle"
 	}
 	result, source := &in.Ops[resultOperand], &in.Ops[sourceOperand]
-	if problem := cmp.Or(operandProblem(f, in, result, "result"), operandProblem(f, in, source, "source")); problem != "" {
+	problem := cmp.Or(operandProblem(f, in, result, "result"), operandProblem(f, in, source, "source"))
+	if problem != "" {
 		return problem
 	}
 

@@ -53,7 +53,8 @@ func isBroadcast(f *mir.Func, in *mir.Instr) bool {
 		return false
 	}
 	to, from := &in.Ops[0], &in.Ops[1]
-	return to.Kind == mir.Virtual && from.Kind == mir.Virtual && f.Banks(to).Has(isa.VGPR) && f.Banks(from) == isa.Scalar
+	areVirtual := to.Kind == mir.Virtual && from.Kind == mir.Virtual
+	return areVirtual && f.Banks(to).Has(isa.VGPR) && f.Banks(from) == isa.Scalar
 }
 
 // constants holds the dwords that are written once, with a constant.

@@ -25,7 +25,9 @@ type phiLowering struct {
 // it ends, and that the PHI's block reads as it starts. No edge is split, since a
 // vector copy there would run with the wrong threads on.
 func lowerPHIs(f *mir.Func) error {
-	l := phiLowering{f: f, open: cfg.New(f).OpenGaps(), results: map[gap][]*mir.Instr{}, sources: map[gap][]*mir.Instr{}}
+	l := phiLowering{f: f, open: cfg.New(f).OpenGaps()}
+	l.results = map[gap][]*mir.Instr{}
+	l.sources = map[gap][]*mir.Instr{}
 	for _, b := range f.Blocks {
 		for _, in := range b.Instrs {
 			if in.Op.Name != "PHI" {

@@ -39,7 +39,8 @@ func tie(f *mir.Func, bundle []*mir.Instr) ([]*mir.Instr, error) {
 				setReg(bundle, member, i, def)
 				continue
 			}
-			if def.Kind != mir.Virtual || in.Op.Is(isa.Terminator) || len(bundle) > 1 && !canShare(f, bundle, &use, &def) {
+			canCopy := def.Kind == mir.Virtual && !in.Op.Is(isa.Terminator)
+			if !canCopy || len(bundle) > 1 && !canShare(f, bundle, &use, &def) {
 				text := fmt.Sprintf("operands %d and %d are tied, so here they must name the same register", d, i)
 				return nil, &mir.Error{Instr: in, Text: text}
 			}

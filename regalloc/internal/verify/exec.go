@@ -92,6 +92,6 @@ func (v *verifier) vectorWrite(in *mir.Instr, i int) {
 }
 
 func (v *verifier) lostInSleep(reg mir.VReg) error {
-	return refuse(v.exec.culprit[reg], "this write ends the old value of %s even in the threads that are switched off; "+
-		"to keep it there, put the write in a block that S_CBRANCH_EXECZ skips", v.f.RegName(reg))
+	return refuse(v.exec.culprit[reg], "this write ends the old value of %s even in the threads that are "+
+		"switched off; to keep it there, put the write in a block that S_CBRANCH_EXECZ skips", v.f.RegName(reg))
 }

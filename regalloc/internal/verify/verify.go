@@ -115,7 +115,8 @@ func (v *verifier) bundle(instrs []*mir.Instr) error {
 		operands += len(in.Ops)
 	}
 	if operands > maxOperands {
-		return refuse(instrs[0], "this instruction or bundle has %d operands, and the limit is %d", operands, maxOperands)
+		return refuse(instrs[0], "this instruction or bundle has %d operands, and the limit is %d",
+			operands, maxOperands)
 	}
 	if len(instrs) == 1 {
 		return nil
