@@ -37,15 +37,9 @@ func (t *task) toIR(ctx context.Context, wanted detail) (driver.Input, error) {
 	if err != nil {
 		return in, err
 	}
-	t.tools.Preload("llc", 1)
-	if len(m.Hints) > 0 {
-		t.tools.Preload("llc", hintStages)
-	}
+	t.tools.Preload("llc", 1) // package driver sees to its later runs
 	return t.optimized(ctx, in, m)
 }
-
-// hintStages is how many more times package driver runs llc before allocation for a module with hints.
-const hintStages = 2
 
 // unoptimized parses the job's source, and finds its hints.
 func (t *task) unoptimized(ctx context.Context, wanted detail) (in driver.Input, m *irhint.Module, err error) {

@@ -102,12 +102,14 @@ func (c *compiler) compile(ctx context.Context) (string, error) {
 }
 
 func (c *compiler) allocateAndResume(ctx context.Context) (string, error) {
-	// llc loads while its input is being made.
-	resume, err := c.Tools.Start(ctx, c.command(c.stages.greedy, c.stages.stop, false))
-	if err != nil {
-		return "", err
+	// Each run of llc after the first loads while the one before it works.
+	const plainRuns, hintedRuns = 2, 4
+	if len(c.Hints) > 0 {
+		c.Tools.Preload("llc", hintedRuns-1)
+	} else {
+		c.Tools.Preload("llc", plainRuns-1)
 	}
-	defer resume.Close()
+	defer c.Tools.Close()
 	best, err := c.choose(ctx)
 	if err != nil {
 		return "", err
@@ -116,7 +118,7 @@ func (c *compiler) allocateAndResume(ctx context.Context) (string, error) {
 	if best.err != nil {
 		return "", best.unit.Relocate(best.err)
 	}
-	out, err := best.unit.c.finish(ctx, best.unit.Module, resume)
+	out, err := best.unit.c.finish(ctx, best.unit.Module)
 	if failure, ok := errors.AsType[*llvm.Failure](err); ok && len(c.Hints) == 0 && !c.IsMIR {
 		message, _, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
 		return "", detour{diag.Errorf(diag.Pos{File: c.Origin.Name}, "llc cannot resume from its MIR: %s", message)}
@@ -124,9 +126,8 @@ func (c *compiler) allocateAndResume(ctx context.Context) (string, error) {
 	return out, err
 }
 
-// finish takes an allocated module through the rest of llc. resume waits for it at
-// llc's allocator.
-func (c *compiler) finish(ctx context.Context, m *mir.Module, resume *llvm.Process) (string, error) {
+// finish takes an allocated module through the rest of llc.
+func (c *compiler) finish(ctx context.Context, m *mir.Module) (string, error) {
 	if err := c.lowerFences(ctx, m); err != nil {
 		return "", err
 	}
@@ -140,7 +141,9 @@ func (c *compiler) finish(ctx context.Context, m *mir.Module, resume *llvm.Proce
 	if c.prepareLateStop(m) {
 		return c.finishWithLateStop(ctx, m.String())
 	}
-	return c.collect(resume, text)
+	resume := c.command(c.stages.greedy, c.stages.stop, false)
+	resume.Stdin = text
+	return c.Tools.Run(ctx, resume)
 }
 
 // collect gives a waiting run of llc its input, and passes its messages on.
