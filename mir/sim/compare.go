@@ -16,7 +16,7 @@ type Agreement struct {
 	// Stored counts the bytes that the first version stored or returned.
 	Stored int `json:"stored_bytes"`
 	// Undefined counts the bytes that do differ, but only because they come from
-	// something that the first version never wrote.
+	// something that the first version never wrote, or because threads race to store them.
 	Undefined int `json:"undefined_bytes"`
 }
 

@@ -30,9 +30,14 @@ func TestCompare(t *testing.T) {
 			difference: "nothing is stored at byte 0 of argument 0, which stays -1, but in the first version thread 0 stores 0"},
 		"result": {first: function("S_ENDPGM 0, implicit $vgpr0"), second: function(capped, "S_ENDPGM 0, implicit $vgpr1"),
 			difference: "thread 6 has the result 5 on line 5, but in the first version thread 6 has the result 6 on line 4"},
-		"fault":                       {first: stores("$vgpr0"), second: function("S_TRAP 2"), difference: "the wave traps"},
-		"undefined in the input":      {first: stores("%0", undefined), second: stores("$vgpr0"), undefined: true},
-		"undefined in both":           {first: stores("$vgpr1", lost), second: stores("$vgpr2", "$vgpr2 = IMPLICIT_DEF"), undefined: true},
+		"fault":                  {first: stores("$vgpr0"), second: function("S_TRAP 2"), difference: "the wave traps"},
+		"undefined in the input": {first: stores("%0", undefined), second: stores("$vgpr0"), undefined: true},
+		"undefined in both":      {first: stores("$vgpr1", lost), second: stores("$vgpr2", "$vgpr2 = IMPLICIT_DEF"), undefined: true},
+		"stale in both": {
+			first:     stores("$vgpr1", "$vgpr1 = COPY $vgpr0", "$vgpr2 = COPY killed $vgpr1"),
+			second:    stores("$vgpr1", capped, "$vgpr2 = COPY killed $vgpr1"),
+			undefined: true,
+		},
 		"lost by the second":          {first: stores("$vgpr0"), second: stores("$vgpr1", lost), difference: "thread 0 stores"},
 		"lost by the first allocator": {first: stores("$vgpr1", lost), second: stores("$vgpr0"), difference: "thread 0 stores 0"},
 		"defined beside undefined": {
@@ -54,6 +59,21 @@ func TestCompare(t *testing.T) {
 			assert.Equal(t, c.undefined, agreements[0].Undefined > 0)
 		})
 	}
+}
+
+// Each thread stores to its own element and to the next, so the order of two instructions decides.
+func TestARaceIsUndefined(t *testing.T) {
+	code := storeAtThread("$vgpr0")
+	own, next := code[2], "GLOBAL_STORE_DWORD_SADDR $vgpr9, $vgpr0, $sgpr0_sgpr1, 4, 0, implicit $exec"
+	first := parse(t, function(code[0], code[1], own, next))
+	launch := sim.Launch{Args: args(t, "i32[65]:0")}
+	agreements, err := sim.Compare(t.Context(), first, parse(t, function(code[0], code[1], next, own)), launch)
+	require.NoError(t, err)
+	assert.Equal(t, 63, agreements[0].Undefined)
+
+	wrong := parse(t, function(code[0], code[1], next, "$vgpr0 = V_MOV_B32_e32 99, implicit $exec", own))
+	_, err = sim.Compare(t.Context(), first, wrong, launch)
+	require.ErrorIs(t, err, sim.ErrDiffer)
 }
 
 func TestAFaultOfTheFirstVersionIsNoDifference(t *testing.T) {

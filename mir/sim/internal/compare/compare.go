@@ -23,7 +23,7 @@ import (
 const fruitlessProbes = 16
 
 // maxDifferences bounds the bytes that are followed up at once.
-const maxDifferences = 1 << 22
+const maxDifferences = 1 << 20
 
 // A Verdict is the result of a comparison.
 type Verdict struct {
@@ -64,17 +64,48 @@ func Runs(ctx context.Context, reference, other machine.Config) (Verdict, error)
 	if len(differing) == 0 {
 		return v, nil
 	}
+	if v.Undefined, err = dropRaces(ctx, a, b, differing); err != nil {
+		return v, err
+	}
 	undefined := undefinedAmong(ctx, a, differing)
 	// Where registers have been allocated, reading one that nothing wrote may be the very fault.
 	if len(undefined) > 0 && !hasVirtualRegisters(a.Module) {
 		undefined = undefinedAmong(ctx, b, undefined)
 	}
 	maps.DeleteFunc(differing, func(p place, _ bool) bool { return undefined[p] })
-	v.Undefined = len(undefined)
+	v.Undefined += len(undefined)
 	if len(differing) > 0 {
 		v.Difference, err = describe(ctx, a, b, differing)
 	}
 	return v, errors.Join(err, ctx.Err())
+}
+
+// dropRaces takes out the places where several threads store, and each the same in
+// both runs. Nothing says which of them comes last. It returns how many there were.
+func dropRaces(ctx context.Context, a, b run, places map[place]bool) (int, error) {
+	type byThread = map[[2]int]byte
+	var stored [2]map[place]byThread
+	for i, r := range []run{a, b} {
+		stored[i] = map[place]byThread{}
+		err := replay(ctx, r, func(s store) {
+			for at, value := range s.Data {
+				p := place{s.Space, s.Address + uint64(at)}
+				if !places[p] {
+					continue
+				}
+				if stored[i][p] == nil {
+					stored[i][p] = byThread{}
+				}
+				stored[i][p][[2]int{s.Group, s.Thread}] = value
+			}
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	before := len(places)
+	maps.DeleteFunc(places, func(p place, _ bool) bool { return len(stored[0][p]) > 1 && maps.Equal(stored[0][p], stored[1][p]) })
+	return before - len(places), nil
 }
 
 func hasVirtualRegisters(m *mir.Module) bool {

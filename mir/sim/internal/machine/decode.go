@@ -29,6 +29,9 @@ func (m *machine) decode(in *instr) {
 	if run == nil {
 		fail("mirra cannot run %s: it has no semantics for that opcode", in.Op.Name)
 	}
+	if m.Noise != 0 {
+		run = d.scramblingKills(run)
+	}
 	if in.wholeWave {
 		run = inWholeWave(run)
 	}

@@ -115,19 +115,6 @@ func (fn *function) isSetAside(r isa.Reg) bool {
 	})
 }
 
-// instrs yields every instruction of a function.
-func instrs(f *mir.Func) func(yield func(*mir.Instr) bool) {
-	return func(yield func(*mir.Instr) bool) {
-		for _, b := range f.Blocks {
-			for _, in := range b.Instrs {
-				if !yield(in) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // layOutCode puts the blocks end to end, so that one falls through into the next.
 func (fn *function) layOutCode(m *machine) {
 	fn.code = make([]instr, 0, fn.NumInstrs()+1)
@@ -163,7 +150,7 @@ func fallOffEnd(w *wave) {
 }
 
 func (fn *function) hasOpcode(names ...string) bool {
-	for in := range instrs(fn.Func) {
+	for in := range fn.Instrs {
 		if slices.Contains(names, in.Op.Name) {
 			return true
 		}

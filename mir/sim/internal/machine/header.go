@@ -70,7 +70,7 @@ func readHeader(f *mir.Func) header {
 	}
 	h.placeObjects(objects)
 	h.lowered = h.frame.CalleeSavedInfo || h.frame.StackSize > 0
-	for in := range instrs(f) {
+	for in := range f.Instrs {
 		h.stackGrows = h.stackGrows || in.Op.Is(isa.Call)
 		h.lowered = h.lowered && !needsFrameLowering(in)
 	}

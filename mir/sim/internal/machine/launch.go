@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/llvmir"
 	"github.com/mirra-project/mirra/mir/sim/internal/alu"
 	"github.com/mirra-project/mirra/mir/sim/internal/memory"
@@ -56,7 +57,7 @@ func (m *machine) launch() {
 	m.Spaces = []*memory.Space{m.global, m.shown}
 	m.placeSymbols()
 	fn := m.load(m.Func)
-	m.floats = usesFloats(fn)
+	m.floats, m.matrices = usesFloats(fn), usesMatrices(fn)
 	m.ldsSize = uint64(fn.info.LDSSize)
 	m.bindArguments()
 	m.addKernargs()
@@ -104,13 +105,22 @@ func (m *machine) newLDS(group int) *memory.Space {
 
 // usesFloats reports whether a function is more likely to load floats than integers.
 func usesFloats(fn *function) bool {
-	for in := range instrs(fn.Func) {
+	for in := range fn.Instrs {
 		name := in.Op.Name
 		// Integer division goes through floats too, but never adds them or compares them.
 		for _, sign := range []string{"_ADD_F", "_SUB_F", "_FMA_F", "_MAX_F", "_LT_F", "_GT_F", "MFMA_F", "WMMA_F"} {
 			if strings.Contains(name, sign) {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+func usesMatrices(fn *function) bool {
+	for in := range fn.Instrs {
+		if strings.HasPrefix(in.Op.Name, "V_MFMA_") || in.Op.Is(isa.WMMA) {
+			return true
 		}
 	}
 	return false
@@ -248,6 +258,8 @@ func (m *machine) makeUpValue(index int, p llvmir.Param, value []byte) {
 			bits = t.Round(0.5 + float64(random%64)/64)
 		case p.Element == "i1":
 			bits = uint64(random % 2)
+		case m.matrices: // sizes and strides must be no smaller than a tile
+			bits = 256
 		}
 		copy(value[at:], binary.LittleEndian.AppendUint64(nil, bits)[:size])
 	}

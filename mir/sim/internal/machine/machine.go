@@ -85,6 +85,7 @@ type machine struct {
 	kernargs             []byte
 	implicitOffset       int  // in kernargs
 	floats               bool // made-up memory holds floats
+	matrices             bool // made-up integers suit a matrix kernel
 	ldsSize, scratchSize uint64
 
 	steps     int64

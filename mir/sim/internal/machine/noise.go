@@ -1,12 +1,19 @@
 package machine
 
-import "github.com/mirra-project/mirra/mir/sim/internal/memory"
+import (
+	"slices"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/sim/internal/memory"
+)
 
 // Noise chooses what registers, scratch and LDS hold before they are written. A
 // result that changes with the Noise is undefined.
 //
-// The zero Noise is that of an ordinary run. Under any other, IMPLICIT_DEF also
-// scrambles a physical register, as it would a virtual one.
+// The zero Noise is that of an ordinary run. Under any other, a physical register is
+// also scrambled by IMPLICIT_DEF and after a read that kills it, so that no stale
+// value passes for a defined one.
 type Noise uint64
 
 // Each kind of storage has a stream of its own.
@@ -47,6 +54,31 @@ func (w *wave) firstValue(unit, thread int) uint32 {
 		return w.noise(physicalStream, w.id, uint64(unit), uint64(thread))
 	}
 	return w.input(physicalStream, w.id, uint64(unit), uint64(thread))
+}
+
+// scramblingKills makes an action scramble the VGPRs and AGPRs that it reads for the last time.
+func (d *decoder) scramblingKills(run action) action {
+	if d.Op.Is(isa.Call | isa.Terminator) {
+		return run
+	}
+	var dead []*operand
+	for _, o := range d.Ops {
+		if o.Kind != mir.Physical || !o.Is(mir.Killed) || o.Is(mir.Implicit) || o.Phys.Base.Bank() == isa.SGPR {
+			continue
+		}
+		for unit := o.Phys.Base; unit < o.Phys.End(); unit++ {
+			writes := func(def mir.Operand) bool { return def.Is(mir.Def) && def.Kind == mir.Physical && def.Phys.Has(unit) }
+			if !slices.ContainsFunc(d.Ops, writes) {
+				dead = append(dead, physicalOperand(isa.Reg{Base: unit, Width: 1, Half: o.Phys.Half}))
+			}
+		}
+	}
+	return func(w *wave) {
+		run(w)
+		for _, o := range dead {
+			w.scramble(o, w.exec())
+		}
+	}
 }
 
 // scramble gives a register new noise, in the threads of a mask if it is a vector.

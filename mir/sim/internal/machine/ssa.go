@@ -17,7 +17,7 @@ import (
 func (fn *function) findPHIs() {
 	fn.phis = map[*mir.Instr]*operand{}
 	fn.elses = map[*mir.Instr]*operand{}
-	for in := range instrs(fn.Func) {
+	for in := range fn.Instrs {
 		hasResult := len(in.Ops) > 0 && in.Ops[0].Kind == mir.Virtual
 		if in.Op.Name == "PHI" && hasResult {
 			fn.phis[in] = fn.newVirtual(fn.Regs[in.Ops[0].VReg()].Class)
@@ -194,7 +194,7 @@ func (d *decoder) startElse() action {
 // findWholeWave returns the vector instructions that a STRICT_WWM depends on.
 func findWholeWave(f *mir.Func) map[*mir.Instr]bool {
 	var pending []*mir.Instr
-	for in := range instrs(f) {
+	for in := range f.Instrs {
 		if in.Op.Name == "STRICT_WWM" {
 			pending = append(pending, in)
 		}
@@ -228,7 +228,7 @@ func findWholeWave(f *mir.Func) map[*mir.Instr]bool {
 // and can be made to run in every thread.
 func vectorWriters(f *mir.Func) [][]*mir.Instr {
 	writers := make([][]*mir.Instr, len(f.Regs))
-	for in := range instrs(f) {
+	for in := range f.Instrs {
 		if in.Op.Name == "PHI" || in.Op.Name == "STRICT_WWM" || in.WritesExec() {
 			continue
 		}
