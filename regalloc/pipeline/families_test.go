@@ -71,3 +71,20 @@ S_ENDPGM 0, implicit %2, implicit %3, implicit %0.sub1, implicit %0.sub3, implic
 	assembly := llc(t, output, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-start-before=greedy")
 	assert.Regexp(t, `v_dual_mul_f32 .* :: v_dual_mul_f32`, assembly)
 }
+
+// Keeping the SGPR's copy in an AGPR would take a 25th VGPR to get it there.
+func TestGFX908DoesNotLoseAWaveToItsTemporary(t *testing.T) {
+	liveAtOnce := func(name string, count int) (code string) {
+		reader := "S_NOP 0"
+		for n := range count {
+			code += fmt.Sprintf("%%%s%d:vgpr_32 = DS_READ_B32_gfx9 $vgpr0, %[2]d, 0, implicit $exec\n", name, n)
+			reader += fmt.Sprintf(", implicit %%%s%d", name, n)
+		}
+		return code + reader + "\n"
+	}
+	body := "%s:sgpr_32 = S_GETREG_B32 0, implicit $mode\n%copy:av_32 = COPY %s\n" +
+		liveAtOnce("a", 22) + "S_NOP 0, implicit %copy\n" + liveAtOnce("b", 24) + "S_ENDPGM 0"
+	report, _, err := allocateOn(t, "gfx908", body, pipeline.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, 10, report.Occupancy)
+}

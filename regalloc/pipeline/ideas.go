@@ -16,6 +16,7 @@ import (
 var ideas = []func(*search){
 	askForLess,
 	reschedule,
+	avoidTemporary,
 	spendNothing,
 	giveUpAWave,
 	gatherInVGPRs,
@@ -70,6 +71,20 @@ func reschedule(s *search) {
 		pl := b.plan
 		pl.rescheduled = true
 		s.try(pl)
+	}
+}
+
+// avoidTemporary helps on gfx908, where a few values in AGPRs can cost a wave, since
+// llc takes one more VGPR to move them.
+func avoidTemporary(s *search) {
+	b := s.best
+	if b.err != nil || cost.TemporaryVGPRs(b.after) == 0 {
+		return
+	}
+	without := b.used
+	without[isa.VGPR]--
+	if s.limits.Occupancy(without) > b.occupancy {
+		s.vary(func(p *plan) { p.noAGPRs = true })
 	}
 }
 

@@ -39,6 +39,9 @@ func (h *half) chooseLimit() error {
 	if len(h.c.Calls) == 0 { // else the callees decide the occupancy
 		h.limit = h.mostFor(min(h.limits.Occupancy(need), h.plan.waves), need)
 	}
+	if h.plan.noAGPRs && need[isa.AGPR] == 0 {
+		h.limit[isa.AGPR] = 0
+	}
 	if h.banks == isa.Vector {
 		return h.leaveLanes(lanes)
 	}

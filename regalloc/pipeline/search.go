@@ -21,6 +21,7 @@ type plan struct {
 	lead     int         // how many steps early to reload
 	twoLevel bool        // a value that is back in a VGPR gives up its AGPR
 	spends   bool        // idle registers are used to avoid stalls and copies
+	noAGPRs  bool        // AGPRs stay unused if the VGPRs suffice
 	together int         // see regalloc.Greedy
 }
 
