@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
@@ -73,7 +74,7 @@ func (c *checker) watchWMMA(wmma *mir.Instr, exposed []isa.Unit, shadow int) wat
 	return func(in *mir.Instr, elapsed int) (int, bool) {
 		isCopy := in.Op.Name == "COPY" && in.Ops[0].Phys != in.Ops[1].Phys
 		isVALU := in.Op.Is(isa.VALU) && !in.Op.Is(isa.Load|isa.Store|isa.Meta)
-		if isCopy || isVALU && !in.Op.Is(isa.WMMA) {
+		if isCopy || isVALU && !in.Op.Is(isa.WMMA) && !waitsForResult(in, wmma) {
 			for _, u := range exposed {
 				if c.overwrites(in, isa.Reg{Base: u, Width: 1}) {
 					const format = "this writes %s while the WMMA at line %d may still read it: " +
@@ -88,4 +89,14 @@ func (c *checker) watchWMMA(wmma *mir.Instr, exposed []isa.Unit, shadow int) wat
 		}
 		return elapsed, elapsed < shadow
 	}
+}
+
+// transcendentals start the opcodes that LLVM 22 leaves out of a WMMA's hazards.
+var transcendentals = []string{"V_EXP_", "V_LOG_", "V_RCP_", "V_RSQ_", "V_SQRT_", "V_SIN_", "V_COS_", "V_TANH_"}
+
+// waitsForResult reports whether llc holds a vector instruction back until a WMMA is done.
+func waitsForResult(in, wmma *mir.Instr) bool {
+	isOf := func(prefix string) bool { return strings.HasPrefix(in.Op.Name, prefix) }
+	source := operandIn(in, wmma.Ops[0].Phys, 0)
+	return 0 <= source && source < len(in.Op.Operands) && !slices.ContainsFunc(transcendentals, isOf)
 }

@@ -23,6 +23,9 @@ func TestAWMMAStillReadsItsAccumulator(t *testing.T) {
 
 	a.accepts(t, "$vgpr31 =", "$vgpr40 =")
 	a.accepts(t, "$vgpr31 =", "$vgpr8 =") // llc guards A
+	readsResult := a.edit(t, "V_NOT_B32_e32 0 |", "V_NOT_B32_e32 %0.sub0 |", "V_NOT_B32_e32 0", "V_NOT_B32_e32 $vgpr0")
+	readsResult.accepts(t) // llc holds it back
+	readsResult.rejects(t, "this writes v31", "V_NOT_B32", "V_EXP_F32")
 	a.accepts(t, "V_NOT_B32_e32 0", "DS_READ_B32_gfx9 $vgpr40, 0, 0")
 	a.rejects(t, "that takes 8", "; shadow", strings.Repeat(nop, 4), "F32_16X16X32_F16", "I32_16X16X64_IU8", "8, $vgpr24", "$vgpr24")
 }
