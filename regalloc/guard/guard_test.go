@@ -79,6 +79,10 @@ func TestWritesThatLLCOverlooksAreFenced(t *testing.T) {
 			[]string{wmma, "bb.1:", "$vgpr8 = COPY $vgpr30"}, "WMMA BARRIER NOP NOP NOP NOP BARRIER COPY"},
 		"llc pads a single write to A": {
 			[]string{wmma, "$vgpr8 = V_NOT_B32_e32 $vgpr31, implicit $exec"}, "WMMA NOT"},
+		"a transcendental reads D": {
+			[]string{wmma, "$vgpr40 = V_EXP_F32_e32 $vgpr0"}, "WMMA BARRIER NOP NOP NOP NOP BARRIER EXP"},
+		"a transcendental writes A": {
+			[]string{wmma, "$vgpr8 = V_RCP_F32_e32 $vgpr40"}, "WMMA BARRIER NOP NOP NOP NOP BARRIER RCP"},
 		"llc pads a reader of D": {
 			[]string{wmma, "$vgpr8 = V_ADD_U32_e32 1, $vgpr0, implicit $exec"}, "WMMA ADD"},
 	} {

@@ -39,6 +39,13 @@ func mayPair(in *mir.Instr) bool {
 	return isMove(in) || slices.Contains(pairable, name)
 }
 
+// transcendentals start the opcodes that LLVM 22 leaves out of these hazards, reads of D included.
+var transcendentals = []string{"V_EXP_", "V_LOG_", "V_RCP_", "V_RSQ_", "V_SQRT_", "V_SIN_", "V_COS_", "V_TANH_"}
+
+func isTranscendental(in *mir.Instr) bool {
+	return slices.ContainsFunc(transcendentals, func(prefix string) bool { return strings.HasPrefix(in.Op.Name, prefix) })
+}
+
 func isWMMA(in *mir.Instr) bool {
 	return in.Op.Is(isa.WMMA) || strings.HasPrefix(in.Op.Name, "V_SWMMAC_")
 }
@@ -98,7 +105,7 @@ func (h *hold) clashes(in *mir.Instr, paired bool) bool {
 		return false
 	}
 	held := &h.unseen
-	if paired {
+	if paired || isTranscendental(in) {
 		held = &h.operands
 	}
 	writes := false
@@ -110,8 +117,8 @@ func (h *hold) clashes(in *mir.Instr, paired bool) bool {
 			for u := o.Phys.Base; u < o.Phys.End(); u++ {
 				writes = writes || held.Has(u)
 			}
-		case o.Phys.Overlaps(h.result) && !isMove(in): // llc pads every reader of D; a move may be split
-			return false
+		case o.Phys.Overlaps(h.result) && !isMove(in): // llc pads the other readers of D; a move may be split
+			return isTranscendental(in)
 		}
 	}
 	return writes
