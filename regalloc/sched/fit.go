@@ -14,6 +14,10 @@ const (
 	spillStall = 4 // its share of the memory's latency, since reloads come in groups
 )
 
+// registersPerGap says how much of a bank to leave free. In a bank that is quite
+// full, tuples fit only if the allocator moves them about.
+const registersPerGap = 32
+
 // fitCeilings is the goal of OnlyWhereNeeded. It looks for an order that fits, near
 // the input's and then far from it. Each order that it finds has registers to spare
 // away from its peak, and spends them in two ways: on going back to the input's
@@ -66,7 +70,13 @@ func (s *scheduler) limitsFor(input *candidate) tracker.Regs {
 	if input.collisions > 0 {
 		return s.ceilings
 	}
-	return s.ceilings.Min(input.peak)
+	limits := s.ceilings.Min(input.peak)
+	for bank, peak := range input.peak {
+		if peak > s.ceilings[bank] {
+			limits[bank] -= limits[bank] / registersPerGap
+		}
+	}
+	return limits
 }
 
 // relax moves steps up as far as the limits allow.

@@ -71,6 +71,10 @@ func TestAnEarlyLoadStaysEarly(t *testing.T) {
 	assert.Less(t, at(t, lines(out), "%early:"), 4)
 }
 
+func TestALargeBankKeepsGapsForTuples(t *testing.T) {
+	assert.Equal(t, 62, peakOf(fit(t, parse(t, start+repeat(80, readLine)+repeat(80, addLine)+finish), 64)))
+}
+
 func TestSpareRegistersHideLatency(t *testing.T) {
 	const late = "\n%late:vgpr_32 = GLOBAL_LOAD_DWORD_SADDR undef %p:sreg_64, %base, 0, 0, implicit $exec" +
 		" :: (load (s32), addrspace 1)\n%sum:vgpr_32 = V_ADD_U32_e32 %late, %sum, implicit $exec"
@@ -89,6 +93,15 @@ func TestMostRandomBlocksFit(t *testing.T) {
 		}
 	}
 	assert.GreaterOrEqual(t, fitted, 85)
+}
+
+// A search for the lowest peak would take these blocks three or four registers further.
+func TestThePeakFallsJustEnough(t *testing.T) {
+	for _, seed := range []uint64{11, 61, 90, 125} {
+		f := parse(t, randomBody(seed, 40, false))
+		ceiling := peakOf(f) - 1
+		assert.Equal(t, ceiling, peakOf(fit(t, f, ceiling)), "seed %d", seed)
+	}
 }
 
 func TestMatrixInstructionsStallEachOther(t *testing.T) {

@@ -29,7 +29,7 @@ var (
 func (s *scheduler) search(best *candidate, plan []attempt, better func(a, b *candidate) bool) *candidate {
 	tried := map[attempt]bool{} // on the best order
 	for _, a := range plan {
-		if s.opt.OnlyWhereNeeded && s.fits(best) {
+		if s.opt.OnlyWhereNeeded && best.collisions == 0 && !best.peak.Exceeds(s.byPressure.ceilings) {
 			break
 		}
 		a.direction = s.directionOr(a.direction)
