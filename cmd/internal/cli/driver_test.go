@@ -165,6 +165,7 @@ func TestACallerUsesWhatItsCalleeLeavesAlone(t *testing.T) {
 		return n
 	}
 	w.succeed("", "run", "-compare", "-mcpu=gfx90a", absolute(t, "../../../testdata/compile/callees.ll"))
+	w.succeed("", "run", "-compare", "-mcpu=gfx908", absolute(t, "../../../testdata/compile/callees.ll"))
 	assert.Equal(t, 32, vgprs(), "v31 holds the thread's id")
 	assert.Greater(t, vgprs("-enable-ipra=0"), 48, "the convention preserves v40 to v47, then v56")
 }

@@ -113,8 +113,8 @@ func canBeKnown(f *mir.Func) bool {
 	}
 	isExact := slices.Contains([]string{"", "external", "internal", "private"}, f.IR.Linkage)
 	isUsual := slices.Contains([]string{"", "ccc", "fastcc", "coldcc"}, f.IR.CallConv)
-	// llc moves these two to the lowest register that the function does not name.
-	movesReserved := f.Info("longBranchReservedReg") != "" || f.Info("vgprForAGPRCopy") != ""
+	// llc moves this to the lowest register that the function does not name.
+	movesReserved := f.Info("longBranchReservedReg") != ""
 	return isExact && isUsual && !movesReserved && leavesTemporaries(f)
 }
 

@@ -96,3 +96,10 @@ func TestSomeCallsKeepTheirMask(t *testing.T) {
 		assert.Equal(t, spec.caller, line, name)
 	}
 }
+
+func TestGFX908HasAContractUnlessLLCNeedsItsTemporary(t *testing.T) {
+	_, line := module{"gfx908", "internal", writes, call}.settle(t)
+	assert.NotContains(t, line, "csr_amdgpu")
+	_, line = module{"gfx908", "internal", "$agpr1 = COPY undef $agpr0", call}.settle(t)
+	assert.Equal(t, call, line)
+}

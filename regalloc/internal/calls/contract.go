@@ -5,6 +5,7 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/regalloc/internal/cost"
 )
 
 // A contract is what a call to one function does to the numbered registers.
@@ -63,7 +64,9 @@ func settle(f *mir.Func, private bool, ceiling int) *contract {
 	if descriptor, ok := isa.ParseReg(strings.TrimPrefix(f.Info("scratchRSrcReg"), "$")); ok {
 		removeReg(&clobbered, descriptor)
 	}
-	if len(f.Regs) > 0 || top(&clobbered)+laneVGPRs > ceiling || maySpillToRegisters(f, written, &clobbered) {
+	// On gfx908 llc may write an AGPR through the lowest VGPR that f does not name.
+	llcAddsRegisters := cost.TemporaryVGPRs(f) > 0 || maySpillToRegisters(f, written, &clobbered)
+	if len(f.Regs) > 0 || top(&clobbered)+laneVGPRs > ceiling || llcAddsRegisters {
 		if private {
 			f.SetCalleeSaved(nil)
 		}
