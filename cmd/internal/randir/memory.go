@@ -7,21 +7,27 @@ import (
 )
 
 // privateArrays writes some elements by constant indexes, and reads one back by a
-// computed index. Past 4 KB, llc reaches one array from another's address.
+// computed index. Past 4 KB, llc reaches one array from another's address, so the
+// padding between them must not change.
 func (g *generator) privateArrays() {
-	const written = 4
-	var arrays []string
-	for range 1 + g.IntN(3) {
-		array := g.newName("%array")
-		size := pick(g, written, 5, 64, 1100)
-		g.allocas = append(g.allocas, fmt.Sprintf("  %s = alloca [%d x i32], align %d, addrspace(5)\n", array, size, pick(g, 4, 4, 16, 64)))
-		for i := range written {
-			g.emit("store volatile %s, %s", g.dword(), g.element(5, array, number32(i)))
-		}
-		arrays = append(arrays, array)
+	type array struct {
+		name    string
+		written int
 	}
-	for _, array := range arrays {
-		g.mix(g.define(i32, "load volatile i32, %s", g.element(5, array, g.below(g.dword(), written))))
+	var arrays []array
+	shapes := [][2]int{{pick(g, 5, 1100, 1100), 4}, {pick(g, 1, 1, 5), 4}, {pick(g, 4, 64), pick(g, 4, 16, 16, 64)}}
+	for _, shape := range shapes {
+		dwords, align := shape[0], shape[1]
+		a := array{g.newName("%array"), min(dwords, pick(g, 1, 2, 4))}
+		g.allocas = append(g.allocas, fmt.Sprintf("  %s = alloca [%d x i32], align %d, addrspace(5)\n", a.name, dwords, align))
+		for i := range a.written {
+			g.emit("store volatile %s, %s", g.dword(), g.element(5, a.name, number32(i)))
+		}
+		arrays = append(arrays, a)
+	}
+	for _, a := range arrays {
+		index := g.opaque(g.below(g.dword(), a.written))
+		g.mix(g.define(i32, "load volatile i32, %s", g.element(5, a.name, index)))
 	}
 }
 
