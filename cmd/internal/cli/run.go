@@ -74,7 +74,7 @@ func (s *session) simulate(ctx context.Context, c *cli.Command, foreign []string
 	}
 	launch.Ceilings = func(f *mir.Func) ([isa.NumBanks]int, error) {
 		index := slices.IndexFunc(modules, func(m *mir.Module) bool { return slices.Contains(m.Funcs, f) })
-		return ceilings(c, f, versions[index].isMIR)
+		return ceilings(c, f, versions[index].isMIR && index == len(modules)-1)
 	}
 	// A trace is of most use when the run fails, so it is written even then.
 	var failure error
@@ -188,8 +188,9 @@ func versionsToRun(ctx context.Context, c *cli.Command, foreign []string) ([]run
 
 // ceilings returns the registers that a function has. Only its vector registers
 // have a budget that every stage keeps to: llc sets SGPRs aside above theirs.
-// The flags hold MIR to their ceilings; a compile has put them in the attributes.
-func ceilings(c *cli.Command, f *mir.Func, isMIR bool) ([isa.NumBanks]int, error) {
+// The flags hold MIR to their ceilings, unless it is the reference of a comparison;
+// a compile has put them in the attributes.
+func ceilings(c *cli.Command, f *mir.Func, obeysFlags bool) ([isa.NumBanks]int, error) {
 	counts := f.Target.Regs
 	if f.IR != nil {
 		limits, err := budget.For(f.Target, f.IR, budget.Options{PatchRules: budgetOptions(c).PatchRules})
@@ -198,7 +199,7 @@ func ceilings(c *cli.Command, f *mir.Func, isMIR bool) ([isa.NumBanks]int, error
 		}
 		counts[isa.VGPR], counts[isa.AGPR] = limits.Max[isa.VGPR], limits.Max[isa.AGPR]
 	}
-	if isMIR {
+	if obeysFlags {
 		for bank, count := range budgetOptions(c).Max {
 			counts[bank] = min(counts[bank], count)
 		}

@@ -36,8 +36,9 @@ var randomTargets = []struct {
 	{"gfx1201", "+wavefrontsize64,+real-true16", 1},
 }
 
-// The reference is one plain run of llc, in which mirra has no part. Both sides
-// run from their last MIR, so what llc does after allocation is judged too.
+// mirra's side runs from its last MIR, so what llc does after allocation is judged
+// too. The reference is plain llc's MIR before any allocator, since llc's own
+// allocator and later passes get a few of these programs wrong.
 func TestRandomProgramsAgreeWithLLC(t *testing.T) {
 	t.Parallel()
 	for i, target := range randomTargets {
@@ -46,7 +47,10 @@ func TestRandomProgramsAgreeWithLLC(t *testing.T) {
 			t.Run(fmt.Sprintf("%s%s/%d", target.cpu, target.features, *firstProgram+n), func(t *testing.T) {
 				w := newWorkspace(t, "llc", "opt")
 				p := randir.New(seed, target.cpu, target.features)
-				status, stdout, stderr := w.run("", append([]string{"run", "-compare", w.put("p.ll", p.IR)}, p.Flags...)...)
+				_, forLLC := launchFlags(p)
+				reference := w.tool("llc-22", p.Unhinted(), append(forLLC, "-stop-before=greedy")...)
+				compare := []string{"run", "-compare", w.put("reference.mir", reference), w.put("p.ll", p.IR)}
+				status, stdout, stderr := w.run("", append(compare, p.Flags...)...)
 
 				assert.Zero(t, status, stderr)
 				assert.NotContains(t, stderr, "llc allocates", "the test would set llc beside itself")

@@ -49,10 +49,8 @@ func TestAProgramRunsAlikeAtEveryStage(t *testing.T) {
 				compile := append([]string{"run", "-allocator=llvm", "-save-temps", w.put("p.ll", p.IR)}, forRun...)
 				want := buffersIn(w.succeed("", slices.Concat(compile, forLLC)...))
 
-				unhinted := regexp.MustCompile(`call (.*) @llvm.amdgcn.sched\.\S+\((.*), i32 \d+, i32 \d\)`).
-					ReplaceAllString(p.IR, "bitcast $2 to $1")
 				for _, stop := range []string{"after=finalize-isel", "before=greedy", "before=prologepilog"} {
-					text := w.tool("llc-22", unhinted, append(forLLC, "-stop-"+stop)...)
+					text := w.tool("llc-22", p.Unhinted(), append(forLLC, "-stop-"+stop)...)
 					got := buffersIn(w.succeed(text, append([]string{"run", "-"}, forRun...)...))
 					assert.True(t, want == got, "the buffers differ with -stop-%s", stop) //nolint:testifylint // too long to show
 				}

@@ -9,6 +9,7 @@ package randir
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
@@ -33,6 +34,12 @@ const roomyCeiling = 48
 type Program struct {
 	IR    string
 	Flags []string // for mirra run
+}
+
+// Unhinted returns the IR with each hint replaced by its value, for plain llc.
+func (p Program) Unhinted() string {
+	hint := regexp.MustCompile(`call (.*) @llvm.amdgcn.sched\.\S+\((.*), i32 \d+, i32 \d\)`)
+	return hint.ReplaceAllString(p.IR, "bitcast $2 to $1")
 }
 
 // Fixture returns the program as a file for mirra test.

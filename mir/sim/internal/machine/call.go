@@ -37,7 +37,7 @@ type call struct {
 	*mir.Instr
 	target, link       *operand
 	arguments, results []*operand
-	preserved          *isa.UnitSet
+	preserved          *isa.UnitSet // nil if the results list all that the callee writes
 }
 
 // enter starts a function, in a frame that says how to return.
@@ -115,9 +115,6 @@ func (d *decoder) results() []*operand {
 func (d *decoder) call(target, link *operand) *call {
 	c := &call{Instr: d.Instr, target: target, link: link, preserved: d.RegMask()}
 	c.arguments, c.results = d.implicit(false), d.implicit(true)
-	if c.preserved == nil {
-		c.preserved = new(isa.UnitSet)
-	}
 	return c
 }
 
@@ -227,6 +224,9 @@ func (c *call) restore(w *wave, f *frame) {
 
 // clobber scrambles the registers that a call does not preserve.
 func (c *call) clobber(w *wave) {
+	if c.preserved == nil {
+		return
+	}
 	kept := *c.preserved
 	for _, name := range []string{w.frame.info.ScratchRSrcReg, w.frame.info.StackPtrOffsetReg, "$sgpr32"} {
 		if r, ok := isa.ParseReg(strings.TrimPrefix(name, "$")); ok {

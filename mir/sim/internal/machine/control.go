@@ -178,6 +178,10 @@ func (d *decoder) inlineAsm() action {
 	if !isOnlyComments(d.OperandText(0)) {
 		fail("mirra cannot run inline assembly, unless it is empty or a comment")
 	}
+	if strings.HasPrefix(d.OperandText(0), `&"; mirra.hint `) { // a hint on its way through llc, perhaps untied
+		const result, source = 3, 5
+		return copyAction(d.operand(result), d.operand(source))
+	}
 	var sources, results []*operand
 	var keeps []action
 	tied := map[int]bool{}
