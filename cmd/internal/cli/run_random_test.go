@@ -38,7 +38,7 @@ var randomTargets = []struct {
 
 // mirra's side runs from its last MIR, so what llc does after allocation is judged
 // too. The reference is plain llc's MIR before any allocator, since llc's own
-// allocator and later passes get a few of these programs wrong.
+// allocator gets a few of these programs wrong.
 func TestRandomProgramsAgreeWithLLC(t *testing.T) {
 	t.Parallel()
 	for i, target := range randomTargets {

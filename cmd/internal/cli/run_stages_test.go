@@ -43,24 +43,22 @@ func TestAProgramRunsAlikeAtEveryStage(t *testing.T) {
 	for i, cpu := range []string{"gfx90a", "gfx1100", "gfx1250"} {
 		for n := range max(*programs, 1) {
 			t.Run(fmt.Sprint(cpu, "/", *firstProgram+n), func(t *testing.T) {
-				w := newWorkspace(t, "llc")
+				w := newWorkspace(t, "llc", "opt")
 				p := randir.New(uint64(i)<<32+*firstProgram+n, cpu, "")
 				forRun, forLLC := launchFlags(p)
-				compile := append([]string{"run", "-allocator=llvm", "-save-temps", w.put("p.ll", p.IR)}, forRun...)
-				want := buffersIn(w.succeed("", slices.Concat(compile, forLLC)...))
+				w.put("selected.mir", w.tool("llc-22", p.Unhinted(), append(forLLC, "-stop-after=finalize-isel")...))
+				compile := []string{"llc", "-save-temps", "-stop-before=prologepilog", w.put("p.ll", p.IR), "-o", "spilled.mir"}
+				w.succeed("", append(compile, forLLC...)...)
+				w.succeed("", append([]string{"llc", "-stop-before=greedy", "p.ll", "-o", "hinted.mir"}, forLLC...)...)
 
-				for _, stop := range []string{"after=finalize-isel", "before=greedy", "before=prologepilog"} {
-					text := w.tool("llc-22", p.Unhinted(), append(forLLC, "-stop-"+stop)...)
-					got := buffersIn(w.succeed(text, append([]string{"run", "-"}, forRun...)...))
-					assert.True(t, want == got, "the buffers differ with -stop-%s", stop) //nolint:testifylint // too long to show
+				for _, stage := range []string{"hinted.mir", "p.allocated.mir", "spilled.mir"} {
+					agreements := w.succeed("", append([]string{"run", "-compare", "selected.mir", stage}, forRun...)...)
+					assert.Equal(t, randir.Kernels, strings.Count(agreements, "agree"), stage)
+					assert.NotContains(t, agreements, "undefined", stage)
 				}
 			})
 		}
 	}
-}
-
-func buffersIn(output string) string {
-	return regexp.MustCompile(`\d+ instructions`).ReplaceAllString(output, "")
 }
 
 // A simulator that missed a wrong register would make the other tests pass for nothing.
