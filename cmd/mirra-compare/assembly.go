@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mirra-project/mirra/cmd/internal/asm"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 )
@@ -20,44 +21,27 @@ type figures struct {
 const loopWeight = 8
 
 // An assembly is what llc printed for one file.
-type assembly struct {
-	functions map[string]string // the code of each, and the comments after it
-	symbols   *symbols
-}
+type assembly struct{ *asm.File }
 
-func newAssembly(text string, target *isa.Target) *assembly {
-	a := &assembly{functions: map[string]string{}, symbols: newSymbols(text, target)}
-	for _, part := range strings.Split(text, "; -- Begin function ")[1:] {
-		name, rest, _ := strings.Cut(part, "\n")
-		a.functions[name] = rest
-	}
-	return a
-}
-
-// summaryField reads one of the comments that follow a function.
-func summaryField(summary, key string) (string, bool) {
-	_, rest, ok := strings.Cut(summary, "\n; "+key+": ")
-	value, _, _ := strings.Cut(rest, "\n")
-	return value, ok
-}
+func newAssembly(text string, target *isa.Target) *assembly { return &assembly{asm.Read(text, target)} }
 
 // figures measures a function whose input had the accesses in own.
 func (a *assembly) figures(name string, own accesses) (f figures, err error) {
-	code, summary, _ := strings.Cut(a.functions[name], "; -- End function")
-	registers, ok := summaryField(summary, "TotalNumVgprs")
+	fn := a.Funcs[name]
+	registers, ok := fn.Field("TotalNumVgprs")
 	if !ok { // a target without AGPRs
-		if registers, ok = summaryField(summary, "NumVgprs"); !ok {
+		if registers, ok = fn.Field("NumVgprs"); !ok {
 			return f, fmt.Errorf("the assembly has no register counts for %s", name)
 		}
 	}
-	f = countCode(code, own)
-	if f.vectorRegisters, err = a.symbols.evaluate(registers); err != nil {
+	f = countCode(fn.Code, own)
+	if f.vectorRegisters, err = a.Evaluate(registers); err != nil {
 		return f, err
 	}
-	if waves, isKernel := summaryField(summary, "Occupancy"); isKernel {
-		f.occupancy, err = a.symbols.evaluate(waves)
+	if waves, isKernel := fn.Field("Occupancy"); isKernel {
+		f.occupancy, err = a.Evaluate(waves)
 	} else {
-		f.occupancy = vectorWaves(a.symbols.target, f.vectorRegisters)
+		f.occupancy = asm.VectorWaves(a.Target, f.vectorRegisters)
 	}
 	return f, err
 }

@@ -84,7 +84,7 @@ func TestCountsFollowCallees(t *testing.T) {
 	_, err := a.figures("absent", accesses{})
 	require.ErrorContains(t, err, "no register counts for absent")
 	for _, text := range []string{"loop", "unknown", "max()", "alignto(1, 0)", "2*3", "("} {
-		_, err := a.symbols.evaluate(text)
+		_, err := a.Evaluate(text)
 		assert.ErrorContains(t, err, "cannot evaluate", text)
 	}
 }

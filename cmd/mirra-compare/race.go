@@ -118,16 +118,15 @@ func (c *comparison) bestOfLLC(ctx context.Context, target *isa.Target, text str
 
 func (a *assembly) paces() (map[string]pace, error) {
 	paces := map[string]pace{}
-	for name, text := range a.functions {
-		code, summary, _ := strings.Cut(text, "; -- End function")
+	for name, fn := range a.Funcs {
 		waves := 0
-		if expression, isKernel := summaryField(summary, "Occupancy"); isKernel {
+		if expression, isKernel := fn.Field("Occupancy"); isKernel {
 			var err error
-			if waves, err = a.symbols.evaluate(expression); err != nil {
+			if waves, err = a.Evaluate(expression); err != nil {
 				return nil, err
 			}
 		}
-		paces[name] = measurePace(code, a.symbols.target, waves)
+		paces[name] = measurePace(fn.Code, a.Target, waves)
 	}
 	return paces, nil
 }

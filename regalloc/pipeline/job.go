@@ -21,6 +21,8 @@ type job struct {
 	limits budget.Limits
 	report *trace.Function
 
+	isHasty bool // it tries no mere improvements
+
 	pass     string // the one that is running
 	stopTime func()
 }
@@ -34,7 +36,8 @@ func newJob(f *mir.Func, opt Options) *job {
 // aside returns a job for trying another form of the function, unseen.
 func (j *job) aside(f *mir.Func) *job {
 	opt := j.opt
-	opt.Trace, opt.Timings = false, nil
+	opt.Explain, opt.Trace = false, false
+	opt.Timings = nil
 	other := newJob(f, opt)
 	other.limits = j.limits
 	return other
@@ -105,10 +108,10 @@ func (j *job) allocate() error {
 	r.Peak, r.Hints = best.peak, s.allVerdicts()
 	refusals := j.reportVerdicts()
 	if refusals != nil && (best.err != nil || !j.opt.Explain) {
-		return errors.Join(refusals, j.positioned(j.explainShortage(best.err)))
+		return errors.Join(refusals, j.positioned(j.explainShortage(best)))
 	}
 	if best.err != nil {
-		return j.explainShortage(best.err)
+		return j.explainShortage(best)
 	}
 
 	j.enter("check")
@@ -121,10 +124,8 @@ func (j *job) allocate() error {
 		return &diag.Internal{Func: j.f.Name, Cause: fmt.Errorf("the checker rejects the allocation:\n%s", err.Error())}
 	}
 	r.After, r.Summary, r.Score = best.after, best.summary(), best.score(s.allowed)
-	if j.opt.Trace {
-		for _, h := range [...]*half{best.scalar, best.vector} {
-			r.Scans = append(r.Scans, trace.Scan{Code: h.c, Unspilled: h.unspilled, Decisions: h.log.Decisions})
-		}
+	if j.opt.Explain || j.opt.Trace {
+		j.record(best)
 	}
 	j.limits.Export()
 	j.compareWithUnhinted()

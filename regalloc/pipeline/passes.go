@@ -43,7 +43,7 @@ type half struct {
 	mustSpill bool // the pressure is above the ceiling
 
 	// These are only for reports.
-	unpinned  map[mir.VReg]bool // registers with a value that did not join a pin
+	pinned    map[mir.VReg][]code.Home // where the pins put each value of a register
 	unspilled *code.Code
 	log       *code.Log
 }
@@ -81,8 +81,8 @@ func (h *half) coalesce() error {
 		mode = coalesce.Unpinned
 	}
 	merger.Copies(mode)
-	if h.opt.Explain {
-		h.noteUnpinned(merger)
+	if h.opt.Explain && len(h.problem.asked) > 0 {
+		h.notePinned(merger)
 	}
 	merger.Finish()
 
@@ -94,7 +94,7 @@ func (h *half) coalesce() error {
 			return &mir.Error{Instr: h.c.InstrOf(step), Text: text}
 		}
 	}
-	if h.opt.Trace {
+	if h.opt.Explain || h.opt.Trace {
 		h.unspilled = h.c.Snapshot()
 	}
 	return nil

@@ -68,10 +68,13 @@ func (j *job) describe(c *code.Code, id code.ID) string {
 
 // explainShortage adds to a shortage its ceiling, and one that works, which it
 // finds by allocating under it. It returns any other error as it is.
-func (j *job) explainShortage(err error) error {
-	short := j.shortageIn(err)
+func (j *job) explainShortage(a *attempt) error {
+	short := j.shortageIn(a.err)
 	if short == nil {
-		return err
+		return a.err
+	}
+	if _, isPlacing := errors.AsType[*code.Shortage](a.err); isPlacing && short.bank == isa.VGPR && len(a.scalar.c.Slots) > 0 {
+		short.why += fmt.Sprintf(", and the spilled SGPRs take %d more", laneRegisters(a.scalar.c, false))
 	}
 	bank := short.bank
 	lowest, highest := j.limits.Max[bank]+1, j.f.Target.Regs[bank]

@@ -52,7 +52,7 @@ func (s *search) allVerdicts() []trace.Verdict {
 		}
 		v.Hint = asked
 	}
-	if s.opt.Explain && best.err == nil {
+	if s.opt.Explain && best.err == nil && len(verdicts) > 0 {
 		best.followPaths(verdicts)
 	}
 	return verdicts
@@ -94,11 +94,33 @@ func (j *job) reportVerdicts() error {
 	return errors.Join(refusals...)
 }
 
-func (h *half) noteUnpinned(merger *coalesce.Merger) {
-	h.unpinned = map[mir.VReg]bool{}
+// notePinned records where the pins have put each register, before the merger
+// makes one value of them all.
+func (h *half) notePinned(merger *coalesce.Merger) {
+	h.pinned = map[mir.VReg][]code.Home{}
 	for id, v := range h.c.All(code.Ordinary) {
-		if _, pinned := merger.PinnedAt(id); !pinned {
-			h.unpinned[v.Reg] = true
+		var start code.Home // nowhere yet
+		if unit, isPinned := merger.PinnedAt(id); isPinned {
+			start = code.Home{Kind: code.Register, Unit: unit}.Plus(-v.RegOffset)
+		}
+		h.pinned[v.Reg] = append(h.pinned[v.Reg], start)
+	}
+}
+
+// starts adds, for each register, where each of its values puts its dword 0. A
+// value that was merged into another without a pin is nowhere.
+func (h *half) starts(all map[mir.VReg][]code.Home) {
+	for _, role := range [...]code.Role{code.Ordinary, code.Spilled} {
+		for _, v := range h.c.All(role) {
+			all[v.Reg] = append(all[v.Reg], v.Home.Plus(-v.RegOffset))
+		}
+	}
+	for reg, homes := range h.pinned {
+		wasPlaced := len(all[reg]) > 0
+		for _, home := range homes {
+			if home.Kind == code.Register || !wasPlaced {
+				all[reg] = append(all[reg], home)
+			}
 		}
 	}
 }
@@ -106,12 +128,9 @@ func (h *half) noteUnpinned(merger *coalesce.Merger) {
 // followPaths says, for each value that a hint reaches, whether it got the
 // matching register: by joining the pin, or by placement's own choice.
 func (a *attempt) followPaths(verdicts []trace.Verdict) {
-	starts := map[mir.VReg][]isa.Unit{} // where each of a register's values puts its dword 0
-	for _, h := range [...]*half{a.scalar, a.vector} {
-		for _, v := range h.c.All(code.Ordinary) {
-			starts[v.Reg] = append(starts[v.Reg], v.Home.Plus(-v.RegOffset).Unit)
-		}
-	}
+	starts := map[mir.VReg][]code.Home{}
+	a.scalar.starts(starts)
+	a.vector.starts(starts)
 	asked := a.problem.asked
 	verdictOf := make(map[*hints.Hint]*trace.Verdict, len(asked))
 	for i := range asked {
@@ -121,11 +140,10 @@ func (a *attempt) followPaths(verdicts []trace.Verdict) {
 		if reach.Via == nil {
 			continue
 		}
-		wanted := reach.Hint.Bank.Unit(reach.Hint.Register + reach.Offset)
-		byPin := !a.scalar.unpinned[reach.Reg] && !a.vector.unpinned[reach.Reg]
-		byChoice := slices.Equal(slices.Compact(starts[reach.Reg]), []isa.Unit{wanted})
+		wanted := code.Home{Kind: code.Register, Unit: reach.Hint.Bank.Unit(reach.Hint.Register + reach.Offset)}
+		isThere := slices.Equal(slices.Compact(slices.Clone(starts[reach.Reg])), []code.Home{wanted})
 		v := verdictOf[reach.Hint]
-		v.Path = append(v.Path, trace.Reach{Attachment: reach, Followed: v.Status == trace.Placed && (byPin || byChoice)})
+		v.Path = append(v.Path, trace.Reach{Attachment: reach, Followed: v.Status == trace.Placed && isThere})
 	}
 }
 

@@ -5,17 +5,19 @@ import (
 	"strings"
 )
 
-// A Baseline is the same function as mirra allocates it by default.
-type Baseline struct {
+// A baseline is the same function as mirra allocates it by default.
+type baseline struct {
 	Of string `json:"of"` // the flags that the baseline goes without
 	Measures
 	Differences []string `json:"differences"` // in the ceilings
+
+	whole *Report
 }
 
 // Compare notes where r differs from base, the report that the same function
 // gets without some flags, such as "-textbook".
 func (r *Report) Compare(base *Report, flags string) {
-	r.Baseline = &Baseline{Of: flags, Measures: base.Measures, Differences: []string{}}
+	r.Baseline = &baseline{Of: flags, Measures: base.Measures, Differences: []string{}, whole: base}
 	for i := range min(len(r.Banks), len(base.Banks)) {
 		if mine, usual := r.Banks[i], base.Banks[i]; mine.Ceiling != usual.Ceiling {
 			r.Baseline.Differences = append(r.Baseline.Differences, fmt.Sprintf("the %s ceiling is %d; by default it is %d, set by %s",

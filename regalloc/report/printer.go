@@ -7,18 +7,12 @@ import (
 	"unicode"
 )
 
-// A Printer writes reports, steps and maps for a terminal.
-type Printer struct {
-	w     io.Writer
-	color bool
-	err   error
+// A printer writes reports, steps and maps for a terminal.
+type printer struct {
+	w io.Writer
+	TextOptions
+	err error
 }
-
-// NewPrinter returns a Printer that uses ANSI colours if color is set.
-func NewPrinter(w io.Writer, color bool) *Printer { return &Printer{w: w, color: color} }
-
-// Err returns the first error that writing gave.
-func (p *Printer) Err() error { return p.err }
 
 // A style is the parameters of an ANSI "select graphic rendition" sequence.
 type style string
@@ -36,8 +30,8 @@ const (
 // painted is text that is ready to print.
 type painted string
 
-func (p *Printer) paint(s style, text string) painted {
-	if text = printable(text); !p.color || s == plain || text == "" {
+func (p *printer) paint(s style, text string) painted {
+	if text = printable(text); !p.Color || s == plain || text == "" {
 		return painted(text)
 	}
 	return painted("\x1b[" + string(s) + "m" + text + "\x1b[0m")
@@ -45,7 +39,7 @@ func (p *Printer) paint(s style, text string) painted {
 
 // line prints one line. Its string arguments may come from the input, so their
 // control characters never reach the terminal.
-func (p *Printer) line(format string, args ...any) {
+func (p *printer) line(format string, args ...any) {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
 			args[i] = printable(text)
@@ -65,5 +59,5 @@ func printable(text string) string {
 	}, text)
 }
 
-// Space prints an empty line.
-func (p *Printer) Space() { p.line("") }
+// space prints an empty line.
+func (p *printer) space() { p.line("") }

@@ -4,37 +4,49 @@
 //	functions, err := pipeline.Allocate(m, pipeline.Options{Explain: true})
 //	fmt.Print(report.New(functions[0]))
 //
-// A Report marshals to one entry of the JSON that mirra explain writes. Package
-// story retells the allocator's steps, and package page draws them.
+// A Report marshals to one entry of the JSON that mirra explain writes. With
+// Options.Trace it also has the allocator's steps, for WriteText and WritePage.
 package report
 
 import (
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/regalloc/report/story"
+	"github.com/mirra-project/mirra/regalloc/report/internal/story"
+	"github.com/mirra-project/mirra/regalloc/report/internal/why"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
 // A Report is the outcome for one function. What was not measured is nil.
 type Report struct {
-	Name   string `json:"name"`
-	Target string `json:"target"`
-	File   string `json:"file"`
-	Line   int    `json:"line"`
+	Name       string `json:"name"`
+	SourceName string `json:"source_name"` // "" unless Name is mangled
+	Target     string `json:"target"`
+	File       string `json:"file"`
+	Line       int    `json:"line"`
 	// Allocated is false if the function failed or was left to llc.
 	Allocated bool `json:"allocated"`
 	Measures
-	Banks    []Bank    `json:"banks"`
-	NextStep *NextStep `json:"next_step"` // nil if registers do not limit the occupancy
-	Hints    []Hint    `json:"hints"`
-	Unhinted *Measures `json:"unhinted"` // the same function without its hints
-	Warnings []Remark  `json:"warnings"`
+	// Provisional lists the keys of the measures that llc can still change.
+	Provisional  []string    `json:"provisional"`
+	TotalSGPRs   *int        `json:"total_sgprs"` // with the special ones; only from assembly
+	ScratchBytes *int        `json:"scratch_bytes"`
+	Scratch      *scratch    `json:"scratch"`
+	Banks        []bank      `json:"banks"`
+	Spilled      []why.Spill `json:"spilled"`
+	Loops        []loop      `json:"loops"`
+	LimitedBy    *limit      `json:"limited_by"`
+	NextStep     *nextStep   `json:"next_step"` // nil if registers do not limit the occupancy
+	Hints        []Hint      `json:"hints"`
+	Unhinted     *Measures   `json:"unhinted"` // the same function without its hints
+	Warnings     []remark    `json:"warnings"`
 	// Baseline is set by Compare.
-	Baseline *Baseline `json:"baseline,omitempty"`
-	// Steps is for the caller to fill, from a story.
+	Baseline *baseline `json:"baseline,omitempty"`
+	// Steps are the allocator's decisions, if they were recorded.
 	Steps []string `json:"steps,omitempty"`
+
+	isKernel bool
+	story    *story.Story
 }
 
 // Measures describe allocated code.
@@ -49,34 +61,24 @@ type Measures struct {
 	Remats       *int `json:"remats"`
 	Copies       *int `json:"copies"`
 	BankSwitches *int `json:"bank_switches"`
+	Cycles       *int `json:"cycles"`
 }
 
-// A Bank sets the registers used against those needed and those allowed.
-type Bank struct {
-	Bank    string `json:"bank"`
-	Used    *int   `json:"used"`
-	Peak    int    `json:"peak"`
-	Ceiling int    `json:"ceiling"`
-	SetBy   string `json:"set_by"`
-}
-
-// A NextStep is how many registers to give up for a higher occupancy.
-type NextStep struct {
-	Occupancy int    `json:"occupancy"`
-	VGPRs     int    `json:"vgprs"`
-	AGPRs     int    `json:"agprs"`
-	SGPRs     int    `json:"sgprs"`
-	Text      string `json:"text"`
+// A bank sets the registers used against those needed and those allowed.
+type bank struct {
+	Bank    string    `json:"bank"`
+	Used    *int      `json:"used"`
+	Peak    int       `json:"peak"`
+	Ceiling int       `json:"ceiling"`
+	SetBy   string    `json:"set_by"`
+	AtPeak  *why.Peak `json:"at_peak"`
 }
 
 // A Place is a line of the user's source.
-type Place struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-}
+type Place = why.Place
 
-// A Remark is a warning.
-type Remark struct {
+// A remark is a warning.
+type remark struct {
 	Place
 	Text string `json:"text"`
 }
@@ -85,6 +87,7 @@ type Remark struct {
 type Hint struct {
 	Place
 	Value    string       `json:"value"`
+	Variable string       `json:"variable"` // the source's name for Value, or ""
 	Bank     string       `json:"bank"`
 	Register int          `json:"register"`
 	Bits     int          `json:"bits"`
@@ -96,13 +99,13 @@ type Hint struct {
 	Got      string       `json:"got"`
 	Blocker  *Place       `json:"blocker"`
 	Nearest  *int         `json:"nearest"`
-	Path     []Link       `json:"path"`
+	Path     []link       `json:"path"`
 	// Differences is set by Compare.
 	Differences []string `json:"differences,omitempty"`
 }
 
-// A Link is one value that a hint propagated to, and the instruction that led there.
-type Link struct {
+// A link is one value that a hint propagated to, and the instruction that led there.
+type link struct {
 	Place
 	Value    string `json:"value"`
 	From     string `json:"from"`
@@ -115,30 +118,57 @@ type Link struct {
 // New gathers what the pipeline found out about f.
 func New(f *trace.Function) *Report {
 	at := f.Locate(nil)
-	r := &Report{Name: f.Name, Target: f.Before.Target.Name, File: at.File, Line: at.Line, Allocated: f.After != nil,
-		Banks: []Bank{}, Hints: make([]Hint, len(f.Hints)), Warnings: []Remark{}}
+	r := &Report{Name: f.Name, SourceName: f.SourceName, Target: f.Before.Target.Name, File: at.File, Line: at.Line}
+	r.Allocated = f.After != nil
+	r.isKernel = f.Before.IsEntry()
+	r.Provisional, r.Loops = []string{}, []loop{}
+	r.Spilled = why.Spills(f)
 	if r.Allocated {
-		r.Measures = measure(f.Summary)
-		if step, ok := f.File.Limits.Shed(f.Used); ok {
-			r.NextStep = &NextStep{step.Waves, step.Shed[isa.VGPR], step.Shed[isa.AGPR], step.Shed[isa.SGPR], step.String()}
-		}
+		r.countCode(f)
+		r.LimitedBy = limitOf(f)
+		r.NextStep = nextStepOf(f)
+	}
+	if f.Assembly != nil {
+		r.takeAssembly(f)
 	}
 	if f.Unhinted != nil {
 		r.Unhinted = new(measure(*f.Unhinted))
 	}
-	used := [...]*int{isa.VGPR: r.VGPRs, isa.AGPR: r.AGPRs, isa.SGPR: r.SGPRs}
-	for _, b := range [...]isa.Bank{isa.VGPR, isa.AGPR, isa.SGPR} {
-		if f.File != nil && f.File.Target.Regs[b] > 0 {
-			r.Banks = append(r.Banks, Bank{b.String(), used[b], f.Peak[b], f.File.Limits.Max[b], f.File.Limits.SetBy[b]})
-		}
-	}
+	r.addBanks(f)
+	r.Hints = make([]Hint, len(f.Hints))
 	for i := range f.Hints {
 		r.Hints[i] = newHint(f, &f.Hints[i])
 	}
+	r.Warnings = []remark{}
 	for _, w := range f.Warnings {
-		r.Warnings = append(r.Warnings, Remark{placeOf(w.Pos), w.Text})
+		r.Warnings = append(r.Warnings, remark{why.PlaceOf(w.Pos), w.Text})
+	}
+	r.story = story.New(f, r.Spilled)
+	if r.story != nil {
+		r.Steps = r.story.Sentences()
 	}
 	return r
+}
+
+// takeAssembly serves a function that was left to llc too.
+func (r *Report) takeAssembly(f *trace.Function) {
+	r.VGPRs = &f.Used[isa.VGPR]
+	r.AGPRs = &f.Used[isa.AGPR]
+	r.SGPRs = &f.Used[isa.SGPR]
+	r.Occupancy = &f.Occupancy
+	r.TotalSGPRs = &f.Assembly.TotalSGPRs
+	r.ScratchBytes = &f.Assembly.ScratchBytes
+}
+
+func (r *Report) addBanks(f *trace.Function) {
+	r.Banks = []bank{}
+	used := [...]*int{isa.VGPR: r.VGPRs, isa.AGPR: r.AGPRs, isa.SGPR: r.SGPRs}
+	for _, b := range [...]isa.Bank{isa.VGPR, isa.AGPR, isa.SGPR} {
+		if f.File != nil && f.File.Target.Regs[b] > 0 {
+			limits := &f.File.Limits
+			r.Banks = append(r.Banks, bank{b.String(), used[b], f.Peak[b], limits.Max[b], limits.SetBy[b], why.PeakOf(f, b)})
+		}
+	}
 }
 
 // HasRefusal reports whether a strict hint of the function cannot hold.
@@ -148,25 +178,26 @@ func (r *Report) HasRefusal() bool {
 
 func measure(s trace.Summary) Measures {
 	return Measures{&s.Used[isa.VGPR], &s.Used[isa.AGPR], &s.Used[isa.SGPR], &s.Occupancy,
-		new(s.Spills()), &s.Stores, &s.Reloads, &s.Remats, &s.Copies, &s.BankSwitches}
+		new(s.Spills()), &s.Stores, &s.Reloads, &s.Remats, &s.Copies, &s.BankSwitches, new(int(s.Cycles))}
 }
 
-func placeOf(pos diag.Pos) Place { return Place{pos.File, pos.Line} }
-
 func newHint(f *trace.Function, v *trace.Verdict) Hint {
-	h := Hint{Place: placeOf(f.Locate(v.Instr)), Value: story.ResultName(f.Before, v.Instr), Bank: v.Bank.String(), Register: v.Register,
-		Bits: 32 * v.Width, Strict: v.Strict, Status: v.Status, Reason: v.Reason, Wanted: v.Spell(), Path: make([]Link, len(v.Path))}
+	h := Hint{Place: why.PlaceOf(f.Locate(v.Instr)), Value: story.ResultName(f.Before, v.Instr), Bank: v.Bank.String(), Register: v.Register,
+		Bits: 32 * v.Width, Strict: v.Strict, Status: v.Status, Reason: v.Reason, Wanted: v.Spell(), Path: make([]link, len(v.Path))}
+	if f.Variable != nil {
+		h.Variable = f.Variable(v.Instr)
+	}
 	if v.Assigned.Width > 0 {
 		h.Assigned, h.Got = new(v.Assigned.Base.Index()), v.Assigned.String()
 	}
 	if v.Blocker != nil {
-		h.Blocker = new(placeOf(f.Locate(v.Blocker)))
+		h.Blocker = new(why.PlaceOf(f.Locate(v.Blocker)))
 	}
 	if v.Nearest.Width > 0 {
 		h.Nearest = new(v.Nearest.Base.Index())
 	}
 	for i, reach := range v.Path {
-		h.Path[i] = Link{Place: placeOf(f.Locate(reach.Via)), Value: f.Before.RegName(reach.Reg), From: h.Value,
+		h.Path[i] = link{Place: why.PlaceOf(f.Locate(reach.Via)), Value: f.Before.RegName(reach.Reg), From: h.Value,
 			Via: reach.Link(), Offset: reach.Offset, Wanted: reach.Spell(f.Before), Followed: reach.Followed}
 		if reach.Via != v.Instr { // whose result may be physical
 			h.Path[i].From = f.Before.RegName(reach.From)

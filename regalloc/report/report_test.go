@@ -15,8 +15,7 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/pipeline"
 	"github.com/mirra-project/mirra/regalloc/report"
-	"github.com/mirra-project/mirra/regalloc/report/reporttest"
-	"github.com/mirra-project/mirra/regalloc/report/story"
+	"github.com/mirra-project/mirra/regalloc/report/internal/reporttest"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -85,10 +84,7 @@ func assertKeepsShape(t *testing.T, path string, old, now any) {
 
 func printAll(f *trace.Function, color bool) string {
 	var text strings.Builder
-	p, s := report.NewPrinter(&text, color), story.New(f)
-	p.Report(report.New(f))
-	p.Steps(s)
-	p.Map(s)
+	_ = report.WriteText(&text, []*report.Report{report.New(f)}, report.TextOptions{Steps: true, Map: true, Color: color})
 	return text.String()
 }
 
@@ -113,8 +109,10 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 
 func TestMapOfALongFunctionStaysCompact(t *testing.T) {
 	var text strings.Builder
-	report.NewPrinter(&text, false).Map(story.New(allocate(t, reporttest.Generate(1, 2000, 10), "gfx90a")))
-	lines := strings.Split(strings.TrimSpace(text.String()), "\n")
+	r := report.New(allocate(t, reporttest.Generate(1, 2000, 10), "gfx90a"))
+	require.NoError(t, report.WriteText(&text, []*report.Report{r}, report.TextOptions{Map: true}))
+	_, drawn, _ := strings.Cut(text.String(), "\n\n")
+	lines := strings.Split(strings.TrimSpace(drawn), "\n")
 	assert.InDelta(t, 100, len(lines), 5)
 	assert.Regexp(t, `^line +v0 +v8 +v16 .* need$`, lines[0])
 	for _, line := range lines {

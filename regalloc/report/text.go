@@ -1,42 +1,31 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/regalloc/report/story"
+	"github.com/mirra-project/mirra/regalloc/report/internal/story"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
-// String returns the report as lines of text, without colour.
-func (r *Report) String() string {
-	var text strings.Builder
-	NewPrinter(&text, false).Report(r)
-	return text.String()
-}
-
-// Report prints a function's registers, costs and hints.
-func (p *Printer) Report(r *Report) {
-	p.line("%s on %s", p.paint(bold, r.Name), r.Target)
+// report prints one function, the most important things first.
+func (p *printer) report(r *Report) {
+	p.line("%s on %s", p.paint(bold, r.title()), r.Target)
 	p.banks(r)
 	if r.Allocated {
-		next := "registers are not what limits it"
-		if r.NextStep != nil {
-			next = r.NextStep.Text
-		}
-		p.line("  occupancy: %s; %s", diag.Count(*r.Occupancy, "wave"), next)
+		p.occupancy(r)
 		p.line("  code: %s", r.overhead())
+		p.scratch(r)
 	} else {
 		p.line("  %s", p.paint(red, "not allocated"))
 	}
-	missed := map[Place]bool{}
-	for i := range r.Hints {
-		h := &r.Hints[i]
-		p.hint(r, h)
-		missed[h.Place] = missed[h.Place] || h.Status == trace.Missed
-	}
+	p.warnings(r)
+	p.spills(r)
+	p.hints(r)
 	if r.Unhinted != nil && r.Allocated {
 		p.comparison("cost of the hints", "with", "without", r.Measures, *r.Unhinted)
 	}
@@ -48,14 +37,96 @@ func (p *Printer) Report(r *Report) {
 			p.line("  %s %s", p.paint(cyan, "differs:"), text)
 		}
 	}
-	for _, w := range r.Warnings {
-		if !missed[w.Place] || !strings.Contains(w.Text, " missed: ") { // the verdict has said it
-			p.line("  %s %s: %s", p.paint(yellow, "warning:"), r.where(w.Place), w.Text)
-		}
+	if !p.Map { // which shows the peak
+		p.peaks(r)
+	}
+	p.loops(r)
+	if len(r.Provisional) > 0 {
+		words := strings.ReplaceAll(strings.Join(r.Provisional, ", "), "_", " ")
+		p.line("  %s", p.paint(faint, "llc can still change: "+words))
 	}
 }
 
-func (p *Printer) banks(r *Report) {
+func (r *Report) title() string {
+	if r.SourceName == "" {
+		return r.Name
+	}
+	return r.SourceName + " (" + r.Name + ")"
+}
+
+func (p *printer) occupancy(r *Report) {
+	waves := diag.Count(*r.Occupancy, "wave")
+	if r.LimitedBy != nil {
+		waves += ", limited by " + r.LimitedBy.Text
+	}
+	p.line("  occupancy: %s", waves)
+	if step := r.NextStep; step != nil && step.Tried != "" {
+		p.line("    %s: %s", step.Text, step.Tried)
+	} else if step != nil {
+		p.line("    %s", step.Text)
+	}
+}
+
+func (p *printer) scratch(r *Report) {
+	if r.Scratch == nil || *r.ScratchBytes == 0 {
+		return
+	}
+	s := r.Scratch
+	var parts []string
+	for _, part := range []struct {
+		bytes int
+		use   string
+	}{{s.Spills, "spills"}, {s.Private, "private arrays"}, {s.Callees, "callees"}, {s.Other, "saved registers and padding"}} {
+		if part.bytes > 0 {
+			parts = append(parts, fmt.Sprintf("%d for %s", part.bytes, part.use))
+		}
+	}
+	p.line("  scratch: %d bytes for each thread: %s", *r.ScratchBytes, strings.Join(parts, ", "))
+}
+
+func (p *printer) warnings(r *Report) {
+	const most = 5
+	missed := map[Place]bool{}
+	for _, h := range r.Hints {
+		missed[h.Place] = missed[h.Place] || h.Status == trace.Missed
+	}
+	isVerdict := func(w remark) bool { return missed[w.Place] && strings.Contains(w.Text, " missed: ") }
+	printSome(p, slices.DeleteFunc(slices.Clone(r.Warnings), isVerdict), most, "warning", func(w remark) {
+		p.line("  %s %s: %s", p.paint(yellow, "warning:"), r.where(w.Place), w.Text)
+	})
+}
+
+// hints prints a few hints in full. Of many, it prints the first that went wrong.
+func (p *printer) hints(r *Report) {
+	const fewLines, most = 16, 4
+	lines := len(r.Hints)
+	for _, h := range r.Hints {
+		lines += len(h.Path)
+	}
+	if lines <= fewLines || p.All {
+		for _, h := range r.Hints {
+			p.hint(r, h)
+		}
+		return
+	}
+	byStatus := map[trace.Status][]Hint{}
+	strays := 0
+	for _, h := range r.Hints {
+		for _, l := range h.Path {
+			if h.Status == trace.Placed && !l.Followed {
+				strays++
+			}
+		}
+		h.Path = nil
+		byStatus[h.Status] = append(byStatus[h.Status], h)
+	}
+	refused, missed := byStatus[trace.Refused], byStatus[trace.Missed]
+	p.line("  hints: %d placed, %d missed, %d refused; %s cannot follow",
+		len(byStatus[trace.Placed]), len(missed), len(refused), diag.Count(strays, "value"))
+	printSome(p, slices.Concat(refused, missed), most, "hint", func(h Hint) { p.hint(r, h) })
+}
+
+func (p *printer) banks(r *Report) {
 	if len(r.Banks) > 0 {
 		p.line("  %s", p.paint(faint, "       used  peak  ceiling  set by"))
 	}
@@ -80,12 +151,12 @@ func (m Measures) overhead() string {
 		text += ", " + diag.Count(*m.Remats, "constant") + " made again"
 	}
 	if *m.BankSwitches > 0 {
-		text += fmt.Sprintf(", about %d s_set_vgpr_msb", *m.BankSwitches)
+		text += fmt.Sprintf(", %d s_set_vgpr_msb", *m.BankSwitches)
 	}
 	return text
 }
 
-func (p *Printer) hint(r *Report, h *Hint) {
+func (p *printer) hint(r *Report, h Hint) {
 	kind, verdict := "advisory", p.paint(green, string(h.Status))
 	if h.Strict {
 		kind = "strict"
@@ -98,7 +169,7 @@ func (p *Printer) hint(r *Report, h *Hint) {
 	case h.Status == trace.Missed:
 		verdict = p.paint(yellow, string(h.Status))
 	}
-	p.line("  %s: %s hint of %s to %s: %s", r.where(h.Place), kind, h.Value, h.Wanted, verdict)
+	p.line("  %s: %s hint of %s to %s: %s", r.where(h.Place), kind, cmp.Or(h.Variable, h.Value), h.Wanted, verdict)
 	if h.Reason != "" {
 		p.line("    %s", h.Reason)
 	}
@@ -118,7 +189,7 @@ func (p *Printer) hint(r *Report, h *Hint) {
 
 // comparison prints two sets of measures side by side, leaving out the rare
 // ones where both are zero.
-func (p *Printer) comparison(title, left, right string, a, b Measures) {
+func (p *printer) comparison(title, left, right string, a, b Measures) {
 	width := max(len(title), len("  bank switches"))
 	p.line("  %-*s %s", width, title, p.paint(faint, fmt.Sprintf("%6s %8s", left, right)))
 	for _, row := range []struct {
@@ -141,19 +212,14 @@ func (p *Printer) comparison(title, left, right string, a, b Measures) {
 }
 
 // where names a place, with its file only if that is not the function's.
-func (r *Report) where(at Place) string {
-	if at.File == r.File {
-		return "line " + strconv.Itoa(at.Line)
-	}
-	return at.File + ":" + strconv.Itoa(at.Line)
-}
+func (r *Report) where(at Place) string { return at.From(r.File) }
 
-// Steps prints each step of a story as a numbered sentence.
-func (p *Printer) Steps(s *story.Story) {
+// steps prints each step of a story as a numbered sentence.
+func (p *printer) steps(s *story.Story) {
 	styles := map[story.Kind]style{story.Note: bold, story.Tried: faint, story.Placed: green, story.Pinned: cyan, story.Merged: cyan,
 		story.Missed: red, story.Evicted: yellow, story.Split: yellow, story.Spilled: red}
 	width := len(strconv.Itoa(len(s.Steps)))
-	p.Space()
+	p.space()
 	for i, step := range s.Steps {
 		verb, rest, _ := strings.Cut(step.Text, " ")
 		p.line("  %*d. %s %s", width, i+1, p.paint(styles[step.Kind], verb), rest)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/regalloc/report/story"
+	"github.com/mirra-project/mirra/regalloc/report/internal/story"
 )
 
 // The map of a small function names its values; a larger one gets a character
@@ -36,7 +36,7 @@ const (
 )
 
 type textMap struct {
-	*Printer
+	*printer
 	story   *story.Story
 	view    *story.View
 	places  []story.Place // of the columns
@@ -45,16 +45,16 @@ type textMap struct {
 	width   int // of a column
 }
 
-// Map prints who holds each register when, with time running down the page
+// drawMap prints who holds each register when, with time running down the page
 // beside the code: first the vector registers, then the scalar ones.
-func (p *Printer) Map(s *story.Story) {
+func (p *printer) drawMap(s *story.Story) {
 	homes := s.PlacesAfter(len(s.Steps))
 	for i := range s.Views {
-		m := &textMap{Printer: p, story: s, view: &s.Views[i], perLine: (len(s.Rows) + mostLines - 1) / mostLines}
+		m := &textMap{printer: p, story: s, view: &s.Views[i], perLine: (len(s.Rows) + mostLines - 1) / mostLines}
 		if m.fill(i, homes); len(m.places) == 0 {
 			continue
 		}
-		p.Space()
+		p.space()
 		m.heading()
 		for n := range m.cells {
 			m.row(n)

@@ -11,6 +11,7 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/internal/cost"
 	"github.com/mirra-project/mirra/regalloc/internal/regfile"
+	"github.com/mirra-project/mirra/regalloc/internal/rewrite"
 )
 
 // A Function is the outcome for one function.
@@ -26,11 +27,39 @@ type Function struct {
 	Peak     [isa.NumBanks]int // the most dwords live at once, before spilling
 	Hints    []Verdict
 	Unhinted *Summary // the same function without its hints, if that was worked out
-	Scans    []Scan   // scalar, then vector; only if they were recorded
+	Scans    []Scan   // scalar, then vector; only if a report was asked for
 	Warnings []*diag.Diagnostic
 	// Locate gives the position to show for an instruction of Before, of After
 	// or of a Scan.
 	Locate func(*mir.Instr) diag.Pos
+
+	// These are set only if a report was asked for.
+	Blocks []rewrite.BlockTally // by the index in After.Blocks
+	// Retry allocates the function again under lower ceilings, and changes nothing.
+	Retry func(ceilings [isa.NumBanks]int) Trial
+
+	// These are set only by a compile from source.
+	SourceName string                  // if Name is mangled
+	Variable   func(*mir.Instr) string // the variable that an instruction writes, or ""
+	Assembly   *Assembly               // if set, Summary has the assembly's figures
+}
+
+// A Trial is the outcome of a Retry.
+type Trial struct {
+	Summary
+	Works       bool // it was allocated, and every strict hint holds
+	Missed      int  // advisory hints
+	Reschedules bool // it takes rescheduling, which the function was not given
+}
+
+// An Assembly is what only llc's output tells of a function.
+type Assembly struct {
+	Own          [isa.NumBanks]int // the registers used, without the callees'
+	TotalSGPRs   int               // with VCC and the other special ones
+	ScratchBytes int               // for each thread, with the callees'
+	FrameBytes   int               // without
+	Callees      []*Function
+	CallsUnknown bool // through a pointer, or out of the module
 }
 
 // A Summary measures allocated code.
@@ -81,4 +110,6 @@ type Scan struct {
 	Code      *code.Code
 	Unspilled *code.Code // as it was before the spiller ran
 	Decisions []code.Decision
+	Logged    bool              // Decisions were recorded
+	Limit     [isa.NumBanks]int // the registers that it aimed for
 }

@@ -78,35 +78,33 @@ func Run(ctx context.Context, r Request) ([]Output, error) {
 	return outputs, nil
 }
 
-// Prepare returns the module that Run would allocate, which knows the source's
-// variables. The request must compile one file for one target.
-func Prepare(ctx context.Context, r Request) (*driver.Unit, error) {
+// Inspect gives use the IR that Run would compile, and its options. The IR knows the
+// source's variables. The request must compile one file for one target.
+func Inspect(ctx context.Context, r Request, use func(driver.Input, driver.Options) error) error {
 	r.Flags = append(slices.Clip(r.Flags), "-S")
 	b, err := newBuild(r)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer b.close()
 	p, err := b.planDeviceCode(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(p.jobs) != 1 || p.jobs[0].action() == "" {
-		return nil, errors.New("the flags must compile one file for one target")
+		return errors.New("the flags must compile one file for one target")
 	}
 	t := b.newTask(p.jobs[0].without("-dependency-file"), r.Options.Tools)
 	defer t.report()
 	defer t.tools.Close()
 	in, err := t.toIR(ctx, withVariables)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	opt := t.options()
-	opt.Warn = r.Options.Warn // the unit outlives the task
-	return driver.Prepare(ctx, in, opt)
+	return use(in, t.options())
 }
 
-// planDeviceCode asks clang's driver for the jobs of a request to Run or Prepare.
+// planDeviceCode asks clang's driver for the jobs of a request to Run or Inspect.
 func (b *build) planDeviceCode(ctx context.Context) (plan, error) {
 	tools := b.Options.Tools
 	tools.Preload("clang", 1) // for the first job

@@ -56,7 +56,11 @@ extern "C" __attribute__((global)) void k(int *p) {
 }`})
 	r.Flags = []string{"-nogpulib", "-nogpuinc", "-O2"}
 	r.Inputs = []string{"k.hip"}
-	unit, err := Prepare(t.Context(), r)
+	var unit *driver.Unit
+	err := Inspect(t.Context(), r, func(in driver.Input, opt driver.Options) (err error) {
+		unit, err = driver.Prepare(t.Context(), in, opt)
+		return err
+	})
 	require.NoError(t, err)
 
 	f := unit.Module.Funcs[0]

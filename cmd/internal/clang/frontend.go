@@ -67,9 +67,18 @@ func (t *task) unoptimized(ctx context.Context, wanted detail) (in driver.Input,
 
 // optimized runs clang's optimizer over m, which was found in the Input.
 func (t *task) optimized(ctx context.Context, in driver.Input, m *irhint.Module) (driver.Input, error) {
+	parsed := in
 	in.Hints = m.Hints
 	in.Text = m.ForOptimizer()
 	out, err := t.optimize(ctx, in)
+	out.Unhint = func(tools *llvm.Tools) (driver.Input, error) {
+		plain, err := parsed.WithoutHints(tools.Dir)
+		if err != nil {
+			return plain, err
+		}
+		other := &task{build: t.build, job: t.job, tools: tools, quiet: true}
+		return other.optimize(ctx, plain)
+	}
 	out.Refence = func(selected func(irhint.Hint) bool) (driver.Input, error) {
 		plain, err := t.runPasses(ctx, in, simplifyPasses)
 		if err != nil {

@@ -39,9 +39,10 @@ func (s *session) compileOptions(ctx context.Context, c *cli.Command) driver.Opt
 	return opt
 }
 
-// compileToMIR takes LLVM IR, bitcode, MLIR, HIP or OpenCL to the module that llc
-// or cc would allocate. c has compileFlags; foreign goes to llc or to clang.
-func (s *session) compileToMIR(ctx context.Context, c *cli.Command, input string, foreign []string) (*driver.Unit, error) {
+// inspect gives use the IR that llc or cc would compile for LLVM IR, bitcode, MLIR, HIP
+// or OpenCL. c has compileFlags; foreign goes to llc or to clang.
+func (s *session) inspect(ctx context.Context, c *cli.Command, input string, foreign []string,
+	use func(driver.Input, driver.Options) error) error {
 	tool, passed := "llc", foreign
 	if isClangInput(input) || isClangLanguage(foreign) {
 		tool = "cc"
@@ -50,26 +51,26 @@ func (s *session) compileToMIR(ctx context.Context, c *cli.Command, input string
 		passed = append([]string{"-llvm-bin"}, foreign...)
 	}
 	if err := s.sandbox.MayPass(tool, passed); err != nil {
-		return nil, err
+		return err
 	}
 	if tool == "cc" {
 		request, err := s.clangRequest(ctx, c, foreign, []string{input})
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return clang.Prepare(ctx, request)
+		return clang.Inspect(ctx, request, use)
 	}
 	opt := s.compileOptions(ctx, c)
 	opt.Flags = append(opt.Flags, foreign...)
 	src, err := s.read(input)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	in, err := driver.Read(ctx, opt.Tools, src, "")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return driver.Prepare(ctx, in, opt)
+	return use(in, opt)
 }
 
 // needsCompiling reports whether a file's name says that it comes before MIR.

@@ -3,35 +3,37 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
 
+	"github.com/mirra-project/mirra/cmd/internal/driver"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/pipeline"
 	"github.com/mirra-project/mirra/regalloc/report"
-	"github.com/mirra-project/mirra/regalloc/report/page"
-	"github.com/mirra-project/mirra/regalloc/report/story"
+	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
 func (s *session) explainCommand() *cli.Command {
 	return wrapped{takesValue: isClangValue, run: s.explain}.command(&cli.Command{
 		Name:      "explain",
-		Usage:     "show what became of each hint, the registers used, and the allocator's steps",
+		Usage:     "say why a function spills, what limits its occupancy, and what its hints cost",
 		UsageText: "mirra explain [flags] IN.{mir,ll,bc,mlir,hip,cl}",
 		Description: describe("Allocates as mirra alloc does, and writes a report instead of the code. Input that is not MIR\n"+
-			"is compiled first, with LLVM 22; other flags go to llc or clang.",
+			"is compiled to assembly, with LLVM 22; other flags go to llc or clang.",
 			"mirra explain -steps -map -mcpu=gfx90a -max-vgprs=4 lesson.mir",
 			"mirra explain -format=html --offload-arch=gfx90a -nogpulib -nogpuinc -O3 kernel.hip -o kernel.html"),
 		Flags: append(allocFlags(),
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text, json, or html: a page that steps through the allocation", Validator: oneOf("text", "json", "html")},
+			&cli.BoolFlag{Name: "all", Usage: "print every function in full, and every list to its end", HideDefault: true},
 			&cli.BoolFlag{Name: "steps", Usage: "list the allocator's decisions, each with its reason", HideDefault: true},
 			&cli.BoolFlag{Name: "map", Usage: "draw the registers against time, in text", HideDefault: true},
 			&cli.StringFlag{Name: "function", Usage: "explain only the function `NAME`"},
@@ -67,91 +69,121 @@ func (s *session) explain(ctx context.Context, c *cli.Command, foreign []string)
 	if opt.Timings != nil {
 		defer func() { s.printf("%s", opt.Timings) }()
 	}
-	entries, failure := e.allocate(ctx, opt)
+	reports, failure := e.reports(ctx, opt)
 	_, isInternal := errors.AsType[*diag.Internal](failure)
-	isRefusal := slices.ContainsFunc(entries, func(e page.Entry) bool { return e.Report.HasRefusal() })
-	if failure != nil && (isInternal || !isRefusal) {
+	if failure != nil && (isInternal || !slices.ContainsFunc(reports, (*report.Report).HasRefusal)) {
 		return failure
 	}
-	if entries, err = e.compare(ctx, opt, entries); err != nil {
+	if err := e.compare(ctx, opt, reports); err != nil {
 		return err
 	}
 	defer opt.Timings.Start("write")()
-	return errors.Join(failure, s.write(ctx, c.String("o"), func(w io.Writer) error { return e.emit(w, entries) }))
+	return errors.Join(failure, s.write(ctx, c.String("o"), func(w io.Writer) error { return e.emit(w, reports) }))
 }
 
-// readMIR reads the input if it is MIR, which takes no flags but mirra's own.
+// readMIR reads the input if it is MIR.
 func (e *explainer) readMIR(ctx context.Context) error {
-	if needsCompiling(e.input) || isClangLanguage(e.foreign) {
-		return nil
-	}
-	if len(e.foreign) > 0 {
-		name, _, _ := strings.Cut(strings.TrimLeft(e.foreign[0], "-"), "=")
-		return flagError(ctx, e.c, errors.New("flag provided but not defined: -"+name), false)
+	isMIR, err := isMIRInput(ctx, e.c, e.input, e.foreign)
+	if !isMIR || err != nil {
+		return err
 	}
 	src, err := e.read(e.input)
 	e.mirText = &src
 	return err
 }
 
-// allocate makes a fresh module of the input, and reports on its functions.
-func (e *explainer) allocate(ctx context.Context, opt pipeline.Options) ([]page.Entry, error) {
-	var m *mir.Module
-	var err error
-	relocate := func(err error) error { return err }
-	stop := opt.Timings.Start("read")
-	if e.mirText != nil {
-		m, err = mir.Parse(*e.mirText, targetOptions(e.c))
-	} else if unit, failure := e.compileToMIR(ctx, e.c, e.input, e.foreign); failure != nil {
-		err = failure
-	} else {
-		m, relocate = unit.Module, unit.Relocate
-		opt.Locate, opt.SkipUnsupported, opt.Reschedule = unit.Options.Locate, unit.Options.SkipUnsupported, unit.Options.Reschedule
-		opt.Name = unit.Options.Name
-		opt.Thorough = unit.Options.Thorough
-		opt.Interprocedural = unit.Options.Interprocedural
+// isMIRInput reports whether an input needs no compiling. It then takes no flags but mirra's own.
+func isMIRInput(ctx context.Context, c *cli.Command, input string, foreign []string) (bool, error) {
+	if needsCompiling(input) || isClangLanguage(foreign) {
+		return false, nil
 	}
-	if stop(); err != nil {
-		return nil, err
+	if len(foreign) > 0 {
+		name, _, _ := strings.Cut(strings.TrimLeft(foreign[0], "-"), "=")
+		return true, flagError(ctx, c, errors.New("flag provided but not defined: -"+name), false)
 	}
-	if err := e.chooseFunction(m); err != nil {
-		return nil, err
-	}
-	functions, err := pipeline.Allocate(m, opt)
-	defer opt.Timings.Start("report")()
-	if functions == nil {
-		return nil, relocate(err)
-	}
-	entries := make([]page.Entry, len(functions))
-	if fault := m.Each(func(i int, f *mir.Func) error {
-		return diag.Guard(&f.Name, "report", func() error {
-			entries[i] = page.Entry{Title: f.Name, Report: report.New(functions[i]), Story: story.New(functions[i])}
-			return nil
-		})
-	}); fault != nil {
-		return nil, errors.Join(relocate(err), fault)
-	}
-	return entries, relocate(err)
+	return true, nil
 }
 
-// chooseFunction drops from m the functions that -function does not name.
-func (e *explainer) chooseFunction(m *mir.Module) error {
-	if !e.c.IsSet("function") {
-		return nil
+// reports allocates the input afresh, and reports on the chosen functions.
+func (e *explainer) reports(ctx context.Context, opt pipeline.Options) ([]*report.Report, error) {
+	allocate := e.compile
+	if e.mirText != nil {
+		allocate = e.allocate
 	}
-	wanted, names := e.c.String("function"), make([]string, len(m.Funcs))
-	for i, f := range m.Funcs {
-		if names[i] = f.Name; f.Name == wanted {
-			m.Funcs = []*mir.Func{f}
-			return nil
+	functions, failure := allocate(ctx, opt)
+	if functions == nil {
+		return nil, failure
+	}
+	functions, err := chooseFunction(e, functions, func(f *trace.Function) []string { return []string{f.Name, f.SourceName} })
+	if err != nil {
+		return nil, errors.Join(failure, err)
+	}
+
+	defer opt.Timings.Start("report")()
+	reports := make([]*report.Report, len(functions))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, f := range functions {
+		workers.Go(func() error {
+			return diag.Guard(&f.Name, "report", func() error {
+				reports[i] = report.New(f)
+				return nil
+			})
+		})
+	}
+	if fault := workers.Wait(); fault != nil {
+		return nil, errors.Join(failure, fault)
+	}
+	return reports, failure
+}
+
+// allocate does as mirra alloc would with MIR.
+func (e *explainer) allocate(_ context.Context, opt pipeline.Options) ([]*trace.Function, error) {
+	stop := opt.Timings.Start("read")
+	m, err := mir.Parse(*e.mirText, targetOptions(e.c))
+	stop()
+	if err != nil {
+		return nil, err
+	}
+	if m.Funcs, err = chooseFunction(e, m.Funcs, func(f *mir.Func) []string { return []string{f.Name} }); err != nil {
+		return nil, err
+	}
+	return pipeline.Allocate(m, opt)
+}
+
+// compile does as mirra cc or mirra llc would with a source.
+func (e *explainer) compile(ctx context.Context, opt pipeline.Options) (functions []*trace.Function, err error) {
+	err = e.inspect(ctx, e.c, e.input, e.foreign, func(in driver.Input, compile driver.Options) error {
+		opt.Thorough, opt.Reschedule = compile.Allocation.Thorough, compile.Allocation.Reschedule
+		compile.Allocation = opt
+		functions, err = driver.Explain(ctx, in, compile)
+		return err
+	})
+	return functions, err
+}
+
+// chooseFunction returns the functions that go by the name in -function, or all without it.
+func chooseFunction[F any](e *explainer, all []F, namesOf func(F) []string) (chosen []F, err error) {
+	if !e.c.IsSet("function") {
+		return all, nil
+	}
+	wanted := e.c.String("function")
+	var known []string
+	for _, f := range all {
+		known = append(known, namesOf(f)...)
+		if wanted != "" && slices.Contains(namesOf(f), wanted) {
+			chosen = append(chosen, f)
 		}
 	}
-	return diag.Errorf(diag.Pos{File: e.input}, "there is no function %s%s", wanted, diag.Suggest(wanted, names))
+	if len(chosen) == 0 {
+		return nil, diag.Errorf(diag.Pos{File: e.input}, "there is no function %s%s", wanted, diag.Suggest(wanted, known))
+	}
+	return chosen, nil
 }
 
 // compare allocates again without -textbook and -rules=patch, if either was
 // given, and notes the differences. A page gets both allocations.
-func (e *explainer) compare(ctx context.Context, opt pipeline.Options, entries []page.Entry) ([]page.Entry, error) {
+func (e *explainer) compare(ctx context.Context, opt pipeline.Options, reports []*report.Report) error {
 	var given []string
 	if opt.Textbook {
 		given = append(given, "-textbook")
@@ -160,55 +192,33 @@ func (e *explainer) compare(ctx context.Context, opt pipeline.Options, entries [
 		given = append(given, "-rules=patch")
 	}
 	if len(given) == 0 {
-		return entries, nil
+		return nil
 	}
-	flags, isPage := strings.Join(given, " "), e.c.String("format") == "html"
-	opt.Textbook, opt.Budget.PatchRules, opt.Trace, opt.Timings = false, false, isPage, nil
+	opt.Textbook, opt.Budget.PatchRules = false, false
+	opt.Trace = e.c.String("format") == "html"
+	opt.Timings = nil
 	quiet := *e
 	quiet.session = new(*e.session)
 	quiet.Stderr = io.Discard // the compiler has given its warnings once
-	usual, err := quiet.allocate(ctx, opt)
-	if _, isInternal := errors.AsType[*diag.Internal](err); isInternal || len(usual) != len(entries) {
-		return nil, err
+	usual, err := quiet.reports(ctx, opt)
+	if _, isInternal := errors.AsType[*diag.Internal](err); isInternal || len(usual) != len(reports) {
+		return err
 	}
-	var compared []page.Entry
-	for i, entry := range entries {
-		entry.Report.Compare(usual[i].Report, flags)
-		entry.Title, usual[i].Title = fmt.Sprintf("%s (%s)", entry.Title, flags), entry.Title+" (default)"
-		if compared = append(compared, entry); isPage {
-			compared = append(compared, usual[i])
-		}
+	for i, r := range reports {
+		r.Compare(usual[i], strings.Join(given, " "))
 	}
-	return compared, nil
+	return nil
 }
 
-func (e *explainer) emit(w io.Writer, entries []page.Entry) error {
+func (e *explainer) emit(w io.Writer, reports []*report.Report) error {
 	switch e.c.String("format") {
 	case "html":
-		return page.Write(w, filepath.Base(e.input), entries)
+		return report.WritePage(w, filepath.Base(e.input), reports)
 	case "json":
-		reports := make([]*report.Report, len(entries))
-		for i, entry := range entries {
-			if reports[i] = entry.Report; entry.Story != nil {
-				reports[i].Steps = entry.Story.Sentences()
-			}
-		}
 		return writeReports(w, "json", reports)
 	}
-	p := report.NewPrinter(w, e.wantsColor())
-	for i, entry := range entries {
-		if i > 0 {
-			p.Space()
-		}
-		p.Report(entry.Report)
-		if entry.Story != nil && e.c.Bool("steps") {
-			p.Steps(entry.Story)
-		}
-		if entry.Story != nil && e.c.Bool("map") {
-			p.Map(entry.Story)
-		}
-	}
-	return p.Err()
+	opt := report.TextOptions{All: e.c.Bool("all"), Steps: e.c.Bool("steps"), Map: e.c.Bool("map"), Color: e.wantsColor()}
+	return report.WriteText(w, reports, opt)
 }
 
 func (e *explainer) wantsColor() bool {

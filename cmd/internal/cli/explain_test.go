@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/mirra-project/mirra/cmd/internal/cli"
 	"github.com/mirra-project/mirra/isa/llvmtest"
 	"github.com/mirra-project/mirra/regalloc/report"
-	"github.com/mirra-project/mirra/regalloc/report/reporttest"
 )
 
 // explainIn runs mirra explain among the tutorial's files.
@@ -127,18 +125,4 @@ func TestExplainNamesTheLinesOfTheSource(t *testing.T) {
 	assert.Equal(t, report.Place{File: source, Line: 3}, r.Hints[0].Place)
 	assert.Equal(t, 42, *r.Hints[0].Assigned)
 	assert.Contains(t, strings.Join(r.Steps, "\n"), "to v42, for the strict hint on line 3")
-}
-
-// BenchmarkExplain compares explain with alloc on 20,000 instructions and 500 hints.
-func BenchmarkExplain(b *testing.B) {
-	path := filepath.Join(b.TempDir(), "large.mir")
-	require.NoError(b, os.WriteFile(path, []byte(reporttest.Generate(1, 20000, 500)), 0o600))
-	for _, command := range []string{"alloc", "explain", "explain -format=json", "explain -steps -map", "explain -format=html",
-		"alloc -max-vgprs=28", "explain -max-vgprs=28"} {
-		b.Run(command, func(b *testing.B) {
-			for b.Loop() {
-				require.Zero(b, cli.Run(b.Context(), cli.Env{Stdout: io.Discard}, append(strings.Fields(command), "-mcpu=gfx90a", path)))
-			}
-		})
-	}
 }

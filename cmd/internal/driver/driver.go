@@ -61,6 +61,8 @@ type compiler struct {
 	trackers     map[string]bool    // the functions that ask for the AMDGPU trackers
 	defined      int                // how many functions there are
 	warnings     []*diag.Diagnostic // about the input
+
+	observe func(*attempt) // set by Explain, to be shown the best
 }
 
 // Compile returns what llc would write.
@@ -115,10 +117,18 @@ func (c *compiler) allocateAndResume(ctx context.Context) (string, error) {
 		return "", err
 	}
 	c.Warn(best.warnings()...)
+	if c.observe != nil {
+		c.observe(best)
+	} else if best.err == nil {
+		c.warnOfAddedSpills(ctx, best)
+	}
 	if best.err != nil {
 		return "", best.unit.Relocate(best.err)
 	}
 	out, err := best.unit.c.finish(ctx, best.unit.Module)
+	if err := best.shortages(err); err != nil {
+		return "", err
+	}
 	if failure, ok := errors.AsType[*llvm.Failure](err); ok && len(c.Hints) == 0 && !c.IsMIR {
 		message, _, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
 		return "", detour{diag.Errorf(diag.Pos{File: c.Origin.Name}, "llc cannot resume from its MIR: %s", message)}

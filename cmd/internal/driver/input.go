@@ -29,6 +29,8 @@ type Input struct {
 	// Refence, if set, makes the Input again with fences, which must be in place
 	// before the optimizer that made Text has run.
 	Refence func(selected func(irhint.Hint) bool) (Input, error)
+	// Unhint, if set, makes the Input again without hints, for the same reason.
+	Unhint func(*llvm.Tools) (Input, error)
 }
 
 // Languages are the values of llc's -x.

@@ -31,6 +31,7 @@ func (u *Unit) nameValues(rows []int) {
 	u.variables, u.rows = map[int32]string{}, map[int32]int{}
 	for _, f := range u.funcs {
 		u.readVariables(f)
+		u.nameByLocation(f)
 		for _, b := range f.Blocks {
 			for _, in := range b.Instrs {
 				if in.Op.Is(isa.Hint) && len(u.rows) < len(rows) {

@@ -24,16 +24,10 @@ func (p *pinner) explain(i int, verdict *trace.Verdict) {
 		obstacle, _ := p.obstacle(i, pin.Register)
 		verdict.Reason, verdict.Blocker = p.blocked(i, obstacle)
 	}
-	size := p.c.Func.Target.Regs[pin.Bank]
-	from := min(max(pin.Register, 0), size)
-	for distance := range size + 1 {
-		for _, n := range [...]int{from - distance, from + distance} {
-			if p.works(i, n) {
-				verdict.Nearest = isa.Reg{Base: pin.Bank.Unit(n), Width: uint8(pin.Width)}
-				verdict.Reason += "; the nearest register that works is " + verdict.Nearest.String()
-				return
-			}
-		}
+	if n, found := p.nearest(i); found {
+		verdict.Nearest = isa.Reg{Base: pin.Bank.Unit(n), Width: uint8(pin.Width)}
+		verdict.Reason += "; the nearest register that works is " + verdict.Nearest.String()
+		return
 	}
 	verdict.Reason += fmt.Sprintf("; no %s works for this value", pin.Bank.Title())
 }

@@ -23,7 +23,12 @@ type Tally struct {
 	Spilled float32 // to and from any spill home
 	Scratch float32 // of those, the vectors whose home is memory
 	Lanes   float32 // and the scalars
+
+	Blocks []BlockTally // by the index in Func.Blocks
 }
+
+// A BlockTally counts instructions in one block.
+type BlockTally struct{ Spills, Copies int }
 
 // A rewriter builds the allocated function.
 type rewriter struct {
@@ -68,8 +73,11 @@ func Apply(scalar, vector *code.Code) (*mir.Func, Tally) {
 		w.sides[i] = s
 	}
 	w.setLiveIns()
+	w.Blocks = make([]BlockTally, len(f.Blocks))
 	for _, b := range scalar.Graph.Order {
+		before := w.Tally
 		w.block(f.Blocks[b])
+		w.Blocks[b] = BlockTally{w.Stores + w.Reloads - before.Stores - before.Reloads, w.Copies - before.Copies}
 	}
 	w.finishHeader()
 	return f, w.Tally

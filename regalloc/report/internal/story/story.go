@@ -15,6 +15,7 @@ import (
 	"strconv"
 
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/report/internal/why"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -104,18 +105,27 @@ type Span struct {
 type Value struct {
 	Name string `json:"name"` // unique: %3, %3.sub1, or %3#2 for a later stretch of %3
 	// Family is the register of the input that it is part of, from lane Lane on.
-	Family  string   `json:"family"`
-	Lane    int      `json:"lane"`
-	Hue     int      `json:"hue"`               // numbers the families
-	Aliases []string `json:"aliases,omitempty"` // other registers that were merged into it
-	View    int      `json:"view"`
-	Width   int      `json:"width"`
-	Spans   []Span   `json:"spans"`
-	Rows    []int    `json:"rows"`              // that write or read it
-	Hint    int      `json:"hint"`              // index of the hint that reaches it, or -1
-	Fixed   bool     `json:"fixed,omitempty"`   // by a hint, or because the input names the register
-	Spilled bool     `json:"spilled,omitempty"` // it holds a lane that is out of its register
-	Start   Place    `json:"start"`             // before the first step
+	Family   string   `json:"family"`
+	Lane     int      `json:"lane"`
+	Hue      int      `json:"hue"`               // numbers the families
+	Aliases  []string `json:"aliases,omitempty"` // other registers that were merged into it
+	View     int      `json:"view"`
+	Width    int      `json:"width"`
+	Spans    []Span   `json:"spans"`
+	Rows     []int    `json:"rows"`               // that write or read it
+	Hint     int      `json:"hint"`               // index of the hint that reaches it, or -1
+	Fixed    bool     `json:"fixed,omitempty"`    // by a hint, or because the input names the register
+	Spilled  bool     `json:"spilled,omitempty"`  // it holds a lane that is out of its register
+	Start    Place    `json:"start"`              // before the first step
+	Variable string   `json:"variable,omitempty"` // the source's name for it
+	Spill    *Spill   `json:"spill,omitempty"`    // if it ends up out of its register
+}
+
+// A Spill tells of a value that waits in memory or in a spare register.
+type Spill struct {
+	Stores  []int  `json:"stores"` // rows
+	Reloads []int  `json:"reloads"`
+	Why     string `json:"why"`
 }
 
 // A Place is where the first lane of a value is: an isa.Unit, Memory and up for
@@ -175,8 +185,8 @@ type Move struct {
 
 // New tells the story of f, which must have been allocated with a trace. It
 // returns nil if the allocation did not finish.
-func New(f *trace.Function) *Story {
-	if f.After == nil || len(f.Scans) == 0 || len(f.Before.Blocks) == 0 {
+func New(f *trace.Function, spills []why.Spill) *Story {
+	if f.After == nil || len(f.Scans) == 0 || !f.Scans[0].Logged || len(f.Before.Blocks) == 0 {
 		return nil
 	}
 	scalar, vector := &f.Scans[0], &f.Scans[1]
@@ -191,8 +201,8 @@ func New(f *trace.Function) *Story {
 	}
 	names := newNames(f, vector.Code.Func)
 	s.Views = []View{{Name: "vector"}, {Name: "scalar"}}
-	newTeller(s, f, scalar, 1, rows, names).tell()
-	newTeller(s, f, vector, 0, rows, names).tell()
+	newTeller(s, f, scalar, 1, rows, names).tell(spills)
+	newTeller(s, f, vector, 0, rows, names).tell(spills)
 	return s
 }
 

@@ -19,28 +19,34 @@ import (
 	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/pipeline"
 	"github.com/mirra-project/mirra/regalloc/report"
-	"github.com/mirra-project/mirra/regalloc/report/page"
-	"github.com/mirra-project/mirra/regalloc/report/reporttest"
-	"github.com/mirra-project/mirra/regalloc/report/story"
+	"github.com/mirra-project/mirra/regalloc/report/internal/reporttest"
+	"github.com/mirra-project/mirra/regalloc/report/internal/story"
+	"github.com/mirra-project/mirra/regalloc/report/internal/why"
 )
 
 var screenshot = flag.Bool("screenshot", false, "only write docs/explain.png again")
 
-func entryOf(t testing.TB, name, text string, vgprs int) page.Entry {
+// An entry is a report, and the story that its page should tell.
+type entry struct {
+	Report *report.Report
+	Story  *story.Story
+}
+
+func entryOf(t testing.TB, name, text string, vgprs int) entry {
 	m, err := mir.Parse(diag.Source{Name: name, Text: text}, mir.Options{CPU: "gfx90a"})
 	require.NoError(t, err)
 	functions, _ := pipeline.Allocate(m, pipeline.Options{Explain: true, Trace: true, // a failure is in the report
 		Budget: budget.Options{Max: map[isa.Bank]int{isa.VGPR: vgprs, isa.AGPR: 0}}})
-	return page.Entry{Title: functions[0].Name, Report: report.New(functions[0]), Story: story.New(functions[0])}
+	return entry{report.New(functions[0]), story.New(functions[0], why.Spills(functions[0]))}
 }
 
-func tour(t testing.TB, vgprs int) page.Entry {
-	text, err := os.ReadFile("../../../testdata/tutorial/tour.mir")
+func tour(t testing.TB, vgprs int) entry {
+	text, err := os.ReadFile("../../../../testdata/tutorial/tour.mir")
 	require.NoError(t, err)
 	return entryOf(t, "tour.mir", string(text), vgprs)
 }
 
-func large(t testing.TB) page.Entry {
+func large(t testing.TB) entry {
 	return entryOf(t, "large.mir", reporttest.Generate(1, 20000, 500), 28)
 }
 
@@ -172,7 +178,7 @@ func takeScreenshot(t *testing.T, b *browser) {
 	b.click("#listing .name", "%acc")
 	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile("../../../docs/explain.png", picture, 0o644))
+	require.NoError(t, os.WriteFile("../../../../docs/explain.png", picture, 0o644))
 }
 
 // BenchmarkLargePage times a page of 20,000 instructions and 500 hints in the browser.

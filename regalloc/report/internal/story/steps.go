@@ -8,6 +8,7 @@ import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/report/internal/why"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -51,7 +52,8 @@ func newTeller(s *Story, f *trace.Function, scan *trace.Scan, view int, rows *la
 }
 
 // tell adds the steps in the order that the allocator takes them.
-func (t *teller) tell() {
+func (t *teller) tell(spills []why.Spill) {
+	t.noteSpills(spills)
 	hinted := slices.ContainsFunc(t.f.Hints, func(v trace.Verdict) bool { return t.c.Banks.Has(v.Bank) })
 	if len(t.scan.Decisions) == 0 && !hinted {
 		return
@@ -121,8 +123,9 @@ func (t *teller) tellOpening() {
 
 func (t *teller) tellEnding() {
 	var used []string
+	tops := code.Tops(t.c.Used())
 	for bank := range isa.Bank(isa.NumBanks) {
-		if n := t.f.Used[bank]; t.c.Banks.Has(bank) && (n > 0 || bank != isa.AGPR) {
+		if n := tops[bank]; t.c.Banks.Has(bank) && (n > 0 || bank != isa.AGPR) {
 			used = append(used, diag.Count(n, bank.Title()))
 		}
 	}
@@ -183,6 +186,28 @@ func (t *teller) tellMerges() {
 	}
 }
 
+// noteSpills gives each spilled value its rows and its reasons.
+func (t *teller) noteSpills(spills []why.Spill) {
+	for _, s := range spills {
+		if s.Code != t.c {
+			continue
+		}
+		reasons := fmt.Sprintf("Cause: %s. Chosen because %s.", s.Reason, s.Choice)
+		for _, id := range s.Values {
+			spill := &Spill{Stores: []int{}, Reloads: []int{}, Why: reasons}
+			for _, ref := range t.c.Values[id].Refs {
+				r := &t.c.Refs[ref]
+				if r.Is(code.Def) {
+					spill.Stores = append(spill.Stores, t.rowAt(r.Point))
+				} else {
+					spill.Reloads = append(spill.Reloads, t.rowAt(r.Point))
+				}
+			}
+			t.Values[t.index[id]].Spill = spill
+		}
+	}
+}
+
 // tellSpills tells the work of the spiller, which shows as added steps.
 func (t *teller) tellSpills() {
 	told := map[code.ID]bool{}
@@ -217,12 +242,8 @@ func (t *teller) tellSpill(id code.ID) {
 	index := t.index[id]
 	v := &t.Values[index]
 	text := fmt.Sprintf("Spilled %s: stored before %s, reloaded before %s.", v.Name, list(slices.Compact(stores)), list(slices.Compact(reloads)))
-	first, last := v.life()
-	for _, b := range t.Views[t.view].Banks {
-		if top := peak(b.Demand, first, last); b.Demand[top] > b.Pressure[top] {
-			text += fmt.Sprintf(" In between, %s would need %s; spilling leaves %d.", t.Rows[top].where, diag.Count(int(b.Demand[top]), b.Name), b.Pressure[top])
-			break
-		}
+	if v.Spill != nil {
+		text += " " + v.Spill.Why
 	}
 	t.say(Spilled, index, text, Move{index, t.spillPlace(id)})
 }

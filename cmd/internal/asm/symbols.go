@@ -1,4 +1,4 @@
-package main
+package asm
 
 import (
 	"fmt"
@@ -100,7 +100,7 @@ func (s *symbols) call(name string, operands []ast.Expr) (_ int, ok bool) {
 	case name == "extrasgprs" && n == 3: // given the use of VCC, flat scratch and XNACK
 		return max(2*args[0], s.target.SpecialSGPRs(args[1] != 0, args[2] != 0)), true
 	case name == "occupancy" && n == 7: // the first four describe the target
-		waves, scalars := min(args[4], vectorWaves(s.target, args[6])), args[5]
+		waves, scalars := min(args[4], VectorWaves(s.target, args[6])), args[5]
 		for waves > 1 && scalars > s.target.ScalarsAt(waves) {
 			waves--
 		}
@@ -109,8 +109,8 @@ func (s *symbols) call(name string, operands []ast.Expr) (_ int, ok bool) {
 	return 0, false
 }
 
-// vectorWaves returns the occupancy that so many vector registers allow.
-func vectorWaves(t *isa.Target, registers int) int {
+// VectorWaves returns the occupancy that so many vector registers allow.
+func VectorWaves(t *isa.Target, registers int) int {
 	return max(1, min(t.MaxWaves, t.VectorFile/roundUp(max(registers, 1), t.VectorGranule)))
 }
 

@@ -13,8 +13,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/mirra-project/mirra/regalloc/report"
-	"github.com/mirra-project/mirra/regalloc/report/story"
+	"github.com/mirra-project/mirra/regalloc/report/internal/story"
 )
 
 var (
@@ -34,9 +33,11 @@ var (
 
 // An Entry is one allocation that the reader can choose.
 type Entry struct {
-	Title  string         `json:"-"`
-	Report *report.Report `json:"report"`
-	Story  *story.Story   `json:"story"` // nil if the function was not allocated
+	Title   string       `json:"-"`
+	Text    string       `json:"-"`
+	Trouble string       `json:"-"` // such as "refused hint"; the page opens on the first entry that has any
+	Report  any          `json:"report"`
+	Story   *story.Story `json:"story"` // nil if the function was not allocated
 }
 
 const head = `<!doctype html>
@@ -61,7 +62,7 @@ func Write(w io.Writer, title string, entries []Entry) error {
 	put := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format, args...) }
 	put(head, html.EscapeString(title), style, body)
 	for i, e := range entries {
-		put("<pre data-title=\"%s\" data-entry=\"%s\">%s</pre>\n", html.EscapeString(e.Title), strings.Join(packed[i], " "), html.EscapeString(e.Report.String()))
+		put("<pre data-title=\"%s\" data-entry=\"%s\">%s</pre>\n", html.EscapeString(e.Title), strings.Join(packed[i], " "), html.EscapeString(e.Text))
 	}
 	put("</div>\n<script>\n\"use strict\";\n%s</script>\n</html>\n", strings.Join([]string{modelScript, mapScript, panelsScript, mainScript}, "\n"))
 	return out.Flush()

@@ -16,8 +16,9 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/pipeline"
-	"github.com/mirra-project/mirra/regalloc/report/reporttest"
-	"github.com/mirra-project/mirra/regalloc/report/story"
+	"github.com/mirra-project/mirra/regalloc/report/internal/reporttest"
+	"github.com/mirra-project/mirra/regalloc/report/internal/story"
+	"github.com/mirra-project/mirra/regalloc/report/internal/why"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -31,12 +32,14 @@ func allocate(t *testing.T, text string, opt pipeline.Options) *trace.Function {
 	return functions[0]
 }
 
+func tell(f *trace.Function) *story.Story { return story.New(f, why.Spills(f)) }
+
 func within(vgprs, agprs int) pipeline.Options {
 	return pipeline.Options{Budget: budget.Options{Max: map[isa.Bank]int{isa.VGPR: vgprs, isa.AGPR: agprs}}}
 }
 
 func lesson(t *testing.T, name string) string {
-	text, err := os.ReadFile(filepath.Join("../../../testdata/tutorial", name+".mir"))
+	text, err := os.ReadFile(filepath.Join("../../../../testdata/tutorial", name+".mir"))
 	require.NoError(t, err)
 	return string(text)
 }
@@ -63,7 +66,7 @@ func meet(a *story.Value, atA story.Place, b *story.Value, atB story.Place) bool
 // have drawn, and that the last picture is the allocation.
 func replay(t *testing.T, f *trace.Function, kinds map[story.Kind]int) {
 	t.Helper()
-	s := story.New(f)
+	s := tell(f)
 	places := s.PlacesAfter(0)
 	for _, step := range s.Steps {
 		kinds[step.Kind]++
@@ -118,7 +121,7 @@ func TestStepsAreTrueOfTheAllocation(t *testing.T) {
 }
 
 func TestRangesRunFromWriteToLastRead(t *testing.T) {
-	s := story.New(allocate(t, lesson(t, "liveness"), pipeline.Options{}))
+	s := tell(allocate(t, lesson(t, "liveness"), pipeline.Options{}))
 	for name, lines := range map[string][2]int{"%a": {6, 10}, "%b": {7, 9}, "%c": {8, 9}, "%e": {10, 11}} {
 		spans := named(t, s, name).Spans
 		require.Len(t, spans, 1)
@@ -129,7 +132,7 @@ func TestRangesRunFromWriteToLastRead(t *testing.T) {
 }
 
 func TestValuesHaveTheNamesOfTheInput(t *testing.T) {
-	s := story.New(allocate(t, lesson(t, "tour"), pipeline.Options{}))
+	s := tell(allocate(t, lesson(t, "tour"), pipeline.Options{}))
 	acc := named(t, s, "%acc")
 	assert.True(t, acc.Fixed)
 	assert.Equal(t, 0, acc.Hint)
@@ -155,17 +158,18 @@ func TestValuesHaveTheNamesOfTheInput(t *testing.T) {
 }
 
 func TestSpillsAndConstantsAreSteps(t *testing.T) {
-	s := story.New(allocate(t, lesson(t, "spilling"), within(3, 0)))
-	assert.Contains(t, s.Sentences(), "Spilled %late: stored before line 8, reloaded before line 12. In between, line 9 would need 4 VGPRs; spilling leaves 3.")
+	s := tell(allocate(t, lesson(t, "spilling"), within(3, 0)))
+	assert.Contains(t, s.Sentences(), "Spilled %late: stored before line 8, reloaded before line 12. "+
+		"Cause: line 9 needs 4 VGPRs, and there are 3. Chosen because it can wait longest for what it costs: until line 12.")
 	assert.Contains(t, s.PlacesAfter(len(s.Steps)), story.Memory)
 
 	constant := strings.Replace(lesson(t, "spilling"), "DS_READ_B32_gfx9 %a, 0, 0,", "V_MOV_B32_e32 77,", 1)
-	s = story.New(allocate(t, constant, within(3, 0)))
+	s = tell(allocate(t, constant, within(3, 0)))
 	assert.Contains(t, strings.Join(s.Sentences(), "\n"), "Dropped the constant 77 in %late to free its register, and made it again before line 12.")
 }
 
 func TestPhysicalRegistersAndCallsAreNamed(t *testing.T) {
-	s := story.New(allocate(t, `---
+	s := tell(allocate(t, `---
 name: k
 body: |
   bb.0:

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mirra-project/mirra/isa/llvmtest"
-	"github.com/mirra-project/mirra/regalloc/report/page"
+	"github.com/mirra-project/mirra/regalloc/report"
 )
 
 // A browser is a tab of headless Chromium. The test fails if a page writes to
@@ -81,9 +81,13 @@ func (b *browser) do(actions ...chromedp.Action[chromedp.Void]) {
 }
 
 // save writes a page, and returns its address and its size.
-func save(t testing.TB, entries ...page.Entry) (address string, size int) {
+func save(t testing.TB, entries ...entry) (address string, size int) {
 	var html bytes.Buffer
-	require.NoError(t, page.Write(&html, entries[0].Title, entries))
+	var reports []*report.Report
+	for _, e := range entries {
+		reports = append(reports, e.Report)
+	}
+	require.NoError(t, report.WritePage(&html, reports[0].Name, reports))
 	path := filepath.Join(t.TempDir(), "page.html")
 	require.NoError(t, os.WriteFile(path, html.Bytes(), 0o600))
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String(), html.Len()

@@ -1,0 +1,71 @@
+package driver
+
+import (
+	"regexp"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/llvmir"
+)
+
+// When llc cuts a wide vector into pieces it often forgets the variable, but the
+// pieces keep the vector's debug location and, if it was loaded, its pointer. The IR
+// still says whose those are.
+
+// An origin is the place of an instruction in the source, which a load shares with the
+// arithmetic of its address. For a load that llc has moved, it is the pointer.
+type origin struct {
+	location string
+	isLoad   bool
+}
+
+var (
+	pointerInIR  = regexp.MustCompile(`, ptr [^%,]*%([-\w.$]+)`)
+	pointerInMIR = regexp.MustCompile(`\(.*load .* from %ir\.([-\w.$]+)`)
+)
+
+func originOf(location string, isLoad bool, text string, pointer *regexp.Regexp) origin {
+	if location != "" || !isLoad {
+		return origin{location, isLoad}
+	}
+	if match := pointer.FindStringSubmatch(text); match != nil {
+		return origin{match[1], true}
+	}
+	return origin{}
+}
+
+// nameByLocation names the writes that no DBG_VALUE has named.
+func (u *Unit) nameByLocation(f *mir.Func) {
+	if f.IR == nil {
+		return
+	}
+	variables := variablesByOrigin(u.Module, f.IR)
+	for in := range f.Instrs {
+		if u.variables[in.Line] == "" && !in.Op.Is(isa.Debug) {
+			u.variables[in.Line] = variables[originOf(in.Trailer("debug-location"), in.Op.Is(isa.Load), in.Text, pointerInMIR)]
+		}
+	}
+}
+
+func variablesByOrigin(m *mir.Module, f *llvmir.Func) map[origin]string {
+	ir := m.IR
+	names, depths := map[string]string{}, map[string]int{} // by value
+	for record := range f.Records() {
+		depth := len(ir.Locations(record.Debug))
+		if names[record.Value] == "" || depth < depths[record.Value] {
+			names[record.Value] = ir.VariableName(record.Variable)
+			depths[record.Value] = depth
+		}
+	}
+	variables := map[origin]string{}
+	for in := range f.Instrs() {
+		if name := names[in.Result]; name != "" {
+			text := m.Source.Text[in.Start:in.End]
+			isLoad := ir.Opcode(in) == "load"
+			variables[origin{in.Debug, isLoad}] = name
+			variables[originOf("", isLoad, text, pointerInIR)] = name
+		}
+	}
+	delete(variables, origin{})
+	return variables
+}

@@ -1,0 +1,56 @@
+package pipeline
+
+import (
+	"maps"
+	"sync"
+
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/trace"
+)
+
+// record leaves in the job's report what is needed to explain an attempt.
+func (j *job) record(best *attempt) {
+	r := j.report
+	for _, h := range [...]*half{best.scalar, best.vector} {
+		scan := trace.Scan{Code: h.c, Unspilled: h.unspilled, Limit: h.limit, Logged: h.log != nil}
+		if scan.Logged {
+			scan.Decisions = h.log.Decisions
+		}
+		r.Scans = append(r.Scans, scan)
+	}
+	r.Blocks = best.moves.Blocks
+
+	var trials sync.Map // every caller of a function may ask the same of it
+	r.Retry = func(ceilings [isa.NumBanks]int) trace.Trial {
+		trial, _ := trials.LoadOrStore(ceilings, sync.OnceValue(func() trace.Trial { return j.retry(ceilings) }))
+		return trial.(func() trace.Trial)()
+	}
+}
+
+// retry allocates the function as the -max flags and -reschedule would.
+func (j *job) retry(ceilings [isa.NumBanks]int) trace.Trial {
+	other := j.aside(j.f)
+	other.opt.Reschedule = true
+	other.opt.Budget.Max = map[isa.Bank]int{}
+	maps.Copy(other.opt.Budget.Max, j.opt.Budget.Max)
+	for bank := range isa.Bank(isa.NumBanks) {
+		if ceilings[bank] < j.limits.Max[bank] {
+			other.limits.Max[bank] = ceilings[bank]
+			other.opt.Budget.Max[bank] = ceilings[bank]
+		}
+	}
+	// Where spills are all but certain, their number need not be the least.
+	peak, most := j.report.Peak, other.limits.Max
+	other.isHasty = peak[isa.VGPR]+peak[isa.AGPR] > most[isa.VGPR]+most[isa.AGPR]
+
+	s, err := other.solve()
+	if err != nil || s.best.err != nil {
+		return trace.Trial{}
+	}
+	score := s.best.score(s.allowed)
+	trial := trace.Trial{Summary: s.best.summary(), Works: score.Broken == 0, Missed: score.Missed}
+	for pl := range s.tried {
+		trial.Reschedules = trial.Reschedules || pl.rescheduled && !j.opt.Reschedule
+	}
+	return trial
+}
