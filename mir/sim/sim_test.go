@@ -49,7 +49,8 @@ func storeAtThread(value string) []string {
 func TestJSON(t *testing.T) {
 	code := storeAtThread("$vgpr0")
 	code[len(code)-1] = "S_ENDPGM 0, implicit $vgpr9"
-	launch := sim.Launch{Threads: [3]int{3}, Groups: [3]int{2}, Args: args(t, "i32[4]:-1", "f16[3]:0.1,nan,-inf", "i32:5")}
+	launch := sim.Launch{Threads: [3]int{3}, Groups: [3]int{2},
+		Args: args(t, "i32[4]:-1", "f16[3]:0.1,nan,-inf", "i32:5")}
 	results, err := sim.Run(t.Context(), parse(t, function(code...)), launch)
 	require.NoError(t, err)
 	text, err := json.Marshal(results[0])
@@ -62,14 +63,16 @@ func TestParseArgs(t *testing.T) {
 	read := func(name string) (string, error) { return "\uFEFF1, 2\r\n" + name + "\n", nil }
 	for spec, want := range map[string]string{
 		"i8:-1": "i8[1] -1", "u8:-1": "u8[1] 255", "u32:0x10": "u32[1] 16", "i32:010": "i32[1] 10",
-		"f32[3]:iota": "f32[3] 0 1 2", "bf16[2]:1.5": "bf16[2] 1.5 1.5", "i64[3]:@3": "i64[3] 1 2 3", "f64[0]:0": "f64[0]",
+		"f32[3]:iota": "f32[3] 0 1 2", "bf16[2]:1.5": "bf16[2] 1.5 1.5", "i64[3]:@3": "i64[3] 1 2 3",
+		"f64[0]:0": "f64[0]",
 	} {
 		got, err := sim.ParseArgs([]string{spec}, 0, read)
 		require.NoError(t, err)
 		assert.Equal(t, want, got[0].String())
 	}
 	for spec, want := range map[string]string{
-		"5": "expected TYPE:NUMBER", "i32:": "expected TYPE:NUMBER", "f8:1": `the type "f8" is not`, "b32:1": `"b32" is not`,
+		"5": "expected TYPE:NUMBER", "i32:": "expected TYPE:NUMBER", "f8:1": `the type "f8" is not`,
+		"b32:1":  `"b32" is not`,
 		"i8:256": `"256" is not a number that fits i8`, "i32:0.5": "not a number", "i32[3]:1,2": "one number or 3",
 		"u8[99999999999999999999]:0": "limit of 256 MiB",
 	} {
@@ -91,20 +94,25 @@ func TestFaultsHavePositions(t *testing.T) {
 		{"6:5: error: stray address: thread 4 writes 4 bytes at byte 16 of argument 0, which has 16 bytes",
 			sim.Launch{Args: args(t, "i32[4]:0")}, storeAtThread("$vgpr0")},
 		{"5:5: error: stray address: thread 0 reads 4 bytes at address 0x0 of memory", sim.Launch{}, []string{
-			"$vgpr0_vgpr1 = V_MOV_B64_PSEUDO 0, implicit $exec", "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec"}},
+			"$vgpr0_vgpr1 = V_MOV_B64_PSEUDO 0, implicit $exec",
+			"$vgpr0 = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec"}},
 		{"4:5: error: v300 is past the 256 VGPRs", sim.Launch{}, []string{"$vgpr300 = COPY $vgpr0"}},
-		{"4:5: error: v[3:4] is past the 4 VGPRs", sim.Launch{Ceilings: fourVGPRs}, []string{"$vgpr3_vgpr4 = COPY $vgpr0_vgpr1"}},
+		{"4:5: error: v[3:4] is past the 4 VGPRs", sim.Launch{Ceilings: fourVGPRs},
+			[]string{"$vgpr3_vgpr4 = COPY $vgpr0_vgpr1"}},
 		{"5:5: error: the index 4 leads past", sim.Launch{Ceilings: fourVGPRs}, []string{
 			"$m0 = S_MOV_B32 4", "$vgpr0 = V_MOVRELS_B32_e32 $vgpr0, implicit $m0, implicit $exec"}},
-		{"4:5: error: mirra cannot run DS_GWS_SEMA_V", sim.Launch{}, []string{"DS_GWS_SEMA_V 0, implicit $m0, implicit $exec"}},
+		{"4:5: error: mirra cannot run DS_GWS_SEMA_V", sim.Launch{},
+			[]string{"DS_GWS_SEMA_V 0, implicit $m0, implicit $exec"}},
 		{"4:5: error: mirra cannot run inline assembly", sim.Launch{}, []string{`INLINEASM &"; first\0A s_nop 0", 1`}},
 		{"4:5: error: a vector register cannot be copied", sim.Launch{}, []string{"$sgpr0 = COPY $vgpr0"}},
 		{"4:5: error: the instruction needs dword 1", sim.Launch{}, []string{"$vgpr0_vgpr1 = COPY $vgpr2"}},
-		{"4:5: error: still running after the limit of 1000 steps", sim.Launch{MaxSteps: 1000}, []string{"S_BRANCH %bb.0"}},
+		{"4:5: error: still running after the limit of 1000 steps", sim.Launch{MaxSteps: 1000},
+			[]string{"S_BRANCH %bb.0"}},
 		{"4:5: error: the function returns to", sim.Launch{}, []string{"S_SETPC_B64_return $sgpr2_sgpr3"}},
 		{"4:5: error: the wave traps", sim.Launch{}, []string{"S_TRAP 2"}},
 		{"5:5: error: calls nest deeper than the limit of 1000", sim.Launch{}, []string{
-			"$sgpr0_sgpr1 = SI_PC_ADD_REL_OFFSET &f, &f, implicit-def $scc", "$sgpr30_sgpr31 = SI_CALL $sgpr0_sgpr1, 0, csr_amdgpu"}},
+			"$sgpr0_sgpr1 = SI_PC_ADD_REL_OFFSET &f, &f, implicit-def $scc",
+			"$sgpr30_sgpr31 = SI_CALL $sgpr0_sgpr1, 0, csr_amdgpu"}},
 		{`there is no function "g"`, sim.Launch{Function: "g"}, []string{"S_ENDPGM 0"}},
 		{"from 1 to 1024 threads", sim.Launch{Threads: [3]int{64, 32}}, []string{"S_ENDPGM 0"}},
 	} {
@@ -137,7 +145,10 @@ func TestNoOpcodePanics(t *testing.T) {
 			if err != nil {
 				continue
 			}
-			require.NotPanics(t, func() { _, err = sim.Run(t.Context(), m, sim.Launch{Threads: [3]int{2}, MaxSteps: 2000}) }, text)
+			require.NotPanics(t, func() {
+				_,
+					err = sim.Run(t.Context(), m, sim.Launch{Threads: [3]int{2}, MaxSteps: 2000})
+			}, text)
 			if err != nil {
 				require.ErrorContains(t, err, "f.mir:4:5: error: ")
 			}

@@ -24,7 +24,7 @@ func (s *session) runCommand() *cli.Command {
 		Name:      "run",
 		Usage:     "execute a kernel on simulated waves, or compare two versions of it",
 		UsageText: "mirra run [flags] IN.{mir,ll,bc,mlir,hip,cl}\nmirra run -compare [flags] A [B]",
-		Description: describe("Runs MIR as it is, at any stage. Other input is first compiled to its last MIR, with LLVM 22;\n"+
+		Description: describe("Runs MIR as it is, at any stage. Other input is first compiled to its last MIR;\n"+
 			"other flags go to llc or clang. -compare with one such file sets llc's allocator beside mirra's.",
 			"mirra run -mcpu=gfx90a -arg='f32[64]:iota' -arg=f32:0.5 scale.ll",
 			"mirra run -compare -mcpu=gfx90a kernel.mir kernel.alloc.mir"),
@@ -48,9 +48,10 @@ func runFlags() []cli.Flag {
 		&cli.Uint64Flag{Name: "max-steps", Usage: "stop after `N` steps", DefaultText: "100000000"},
 		&cli.StringFlag{
 			Name: "allocator", Value: "greedy", Validator: oneOf("greedy", "linear-scan", "coloring", "llvm"),
-			Usage: "compile with the `ALLOCATOR` greedy, linear-scan or coloring, or with llvm for one plain run of llc",
+			Usage: "compile with the `ALLOCATOR` greedy, linear-scan or coloring; llvm is one plain run of llc",
 		},
-		&cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text or json", Validator: oneOf("text", "json")},
+		&cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text or json",
+			Validator: oneOf("text", "json")},
 		outputFlag(),
 	}
 }

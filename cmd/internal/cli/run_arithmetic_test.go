@@ -59,8 +59,12 @@ func integerOperations() []operation {
 		onDwords("shl T %a, 5; ashr T %1, 20", func(a, _ uint32) uint32 { return uint32(int32(a<<5) >> 20) }),
 		onDwords("lshr T %a, 8; and T %1, 255; lshr T %b, 16; mul T %2, %3",
 			func(a, b uint32) uint32 { return a >> 8 & 255 * (b >> 16) }),
-		onDwords("xor T %a, -1; and T %1, %b; and T %a, 77; or T %2, %3", func(a, b uint32) uint32 { return b&^a | a&77 }),
-		onDwords("call T @llvm.fshl(T %a, T %a, T %b)", func(a, b uint32) uint32 { return bits.RotateLeft32(a, int(b%32)) }),
+		onDwords("xor T %a, -1; and T %1, %b; and T %a, 77; or T %2, %3", func(a, b uint32) uint32 {
+			return b&^a | a&77
+		}),
+		onDwords("call T @llvm.fshl(T %a, T %a, T %b)", func(a, b uint32) uint32 {
+			return bits.RotateLeft32(a, int(b%32))
+		}),
 		onDwords("call T @llvm.bswap(T %a)", func(a, _ uint32) uint32 { return bits.ReverseBytes32(a) }),
 		onDwords("call T @llvm.bitreverse(T %a)", func(a, _ uint32) uint32 { return bits.Reverse32(a) }),
 		onDwords("call T @llvm.ctpop(T %a)", func(a, _ uint32) uint32 { return uint32(bits.OnesCount32(a)) }),
@@ -94,8 +98,12 @@ func floatOperations() []operation {
 		onFloats("fdiv T %a, %b", func(a, b float32) float32 { return a / b }),
 		onFloats("call T @llvm.sqrt(T %a)", func(a, _ float32) float32 { return float32(math.Sqrt(float64(a))) }),
 		onFloats("call T @llvm.floor(T %a)", func(a, _ float32) float32 { return float32(math.Floor(float64(a))) }),
-		onFloats("fptrunc T %a to half; fpext half %1 to T", func(a, _ float32) float32 { return float16.Fromfloat32(a).Float32() }),
-		onFloats("bitcast T %a to i32; sitofp i32 %1 to T", func(a, _ float32) float32 { return float32(int32(math.Float32bits(a))) }),
+		onFloats("fptrunc T %a to half; fpext half %1 to T", func(a, _ float32) float32 {
+			return float16.Fromfloat32(a).Float32()
+		}),
+		onFloats("bitcast T %a to i32; sitofp i32 %1 to T", func(a, _ float32) float32 {
+			return float32(int32(math.Float32bits(a)))
+		}),
 		onFloats("fcmp ult T %a, %b; select i1 %1, T 1.0, T 2.0", func(a, b float32) float32 {
 			if a >= b {
 				return 2
@@ -106,7 +114,9 @@ func floatOperations() []operation {
 		onDoubles("fdiv T %a, %b", func(a, b float64) float64 { return a / b }),
 		onDoubles("call T @llvm.sqrt(T %a)", func(a, _ float64) float64 { return math.Sqrt(a) }),
 		onDoubles("call T @llvm.trunc(T %a)", func(a, _ float64) float64 { return math.Trunc(a) }),
-		onDoubles("fptrunc T %a to float; fpext float %1 to T", func(a, _ float64) float64 { return float64(float32(a)) }),
+		onDoubles("fptrunc T %a to float; fpext float %1 to T", func(a, _ float64) float64 {
+			return float64(float32(a))
+		}),
 	}
 }
 
@@ -127,7 +137,8 @@ func arithmeticKernel(operations []operation, index string) string {
 		for i, step := range steps {
 			fmt.Fprintf(&ir, "  %s%d = %s\n", name, i+1, rename.Replace(step))
 		}
-		fmt.Fprintf(&ir, "  %sp = getelementptr [%d x i64], ptr addrspace(1) %%out, i32 %%i, i32 %d\n", name, len(operations), n)
+		fmt.Fprintf(&ir, "  %sp = getelementptr [%d x i64], ptr addrspace(1) %%out, i32 %%i, i32 %d\n", name,
+			len(operations), n)
 		fmt.Fprintf(&ir, "  store %s %s%d, ptr addrspace(1) %[2]sp\n", op.kind, name, len(steps))
 	}
 	return ir.String() + "  ret void\n}\n"
@@ -157,7 +168,8 @@ func TestOperationsMatchGo(t *testing.T) {
 		for index, launch := range map[string]string{"workitem": "-threads=", "workgroup": "-threads=1 -groups="} {
 			t.Run(cpu+"/"+index, func(t *testing.T) {
 				w := newWorkspace(t, "llc")
-				args := append(strings.Fields(fmt.Sprint(launch, pairs)), "-allocator=llvm", "-mcpu="+cpu, "-mtriple=amdgcn--",
+				args := append(strings.Fields(fmt.Sprint(launch, pairs)), "-allocator=llvm", "-mcpu="+cpu,
+					"-mtriple=amdgcn--",
 					w.put("k.ll", arithmeticKernel(operations, index)),
 					fmt.Sprintf("-arg=u32[%d]:0", 2*pairs*len(operations)), bufferArg(w, "u64", "inputs", inputs))
 				dwords := w.buffers(args...)[0]
@@ -167,7 +179,8 @@ func TestOperationsMatchGo(t *testing.T) {
 						a, b := inputs[2*i], inputs[2*i+1]
 						got, want := uint64(dwords[at])|uint64(dwords[at+1])<<32, op.want(a, b)
 						if got != want && (!isNaN(op.kind, got) || !isNaN(op.kind, want)) {
-							assert.Failf(t, "wrong result", "%s: %s of %#x and %#x is %#x, not %#x", op.kind, op.ir, a, b, got, want)
+							assert.Failf(t, "wrong result", "%s: %s of %#x and %#x is %#x, not %#x", op.kind, op.ir,
+								a, b, got, want)
 							break
 						}
 					}

@@ -19,7 +19,8 @@ func (w workspace) buffers(args ...string) [][]float64 {
 	var report struct {
 		Functions []struct{ Buffers [][]float64 }
 	}
-	require.NoError(w, json.Unmarshal([]byte(w.succeed("", append([]string{"run", "-format=json"}, args...)...)), &report))
+	require.NoError(w, json.Unmarshal([]byte(w.succeed("", append([]string{"run", "-format=json"}, args...)...)),
+		&report))
 	require.Len(w, report.Functions, 1)
 	return report.Functions[0].Buffers
 }
@@ -68,7 +69,8 @@ func TestKernelsMatchGo(t *testing.T) {
 			t.Run(k.file+"/"+k.cpu+"/"+name, func(t *testing.T) {
 				w := newClangWorkspace(t)
 				source := absolute(t, "../../../testdata/kernels/"+k.file+".hip")
-				common := append(strings.Fields(flags), source, "--offload-arch="+k.cpu, "-nogpulib", "-nogpuinc", "-O3")
+				common := append(strings.Fields(flags), source, "--offload-arch="+k.cpu, "-nogpulib", "-nogpuinc",
+					"-O3")
 				k.test(w, func(args ...string) [][]float64 { return w.buffers(append(args, common...)...) })
 			})
 		}

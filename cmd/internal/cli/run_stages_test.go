@@ -47,12 +47,14 @@ func TestAProgramRunsAlikeAtEveryStage(t *testing.T) {
 				p := randir.New(uint64(i)<<32+*firstProgram+n, cpu, "")
 				forRun, forLLC := launchFlags(p)
 				w.put("selected.mir", w.tool("llc-22", p.Unhinted(), append(forLLC, "-stop-after=finalize-isel")...))
-				compile := []string{"llc", "-save-temps", "-stop-before=prologepilog", w.put("p.ll", p.IR), "-o", "spilled.mir"}
+				compile := []string{"llc", "-save-temps", "-stop-before=prologepilog", w.put("p.ll", p.IR), "-o",
+					"spilled.mir"}
 				w.succeed("", append(compile, forLLC...)...)
 				w.succeed("", append([]string{"llc", "-stop-before=greedy", "p.ll", "-o", "hinted.mir"}, forLLC...)...)
 
 				for _, stage := range []string{"hinted.mir", "p.allocated.mir", "spilled.mir"} {
-					agreements := w.succeed("", append([]string{"run", "-compare", "selected.mir", stage}, forRun...)...)
+					agreements := w.succeed("",
+						append([]string{"run", "-compare", "selected.mir", stage}, forRun...)...)
 					assert.Equal(t, randir.Kernels, strings.Count(agreements, "agree"), stage)
 					assert.NotContains(t, agreements, "undefined", stage)
 				}
@@ -75,7 +77,8 @@ func TestMutantsAreCaught(t *testing.T) {
 
 	random, caught := rand.New(rand.NewPCG(1, 0)), 0
 	for range mutants {
-		status, _, stderr := w.run(mutate(random, lines, executed), append([]string{"run", "-compare", last, "-"}, launch...)...)
+		status, _, stderr := w.run(mutate(random, lines, executed),
+			append([]string{"run", "-compare", last, "-"}, launch...)...)
 		if status != 0 {
 			require.Contains(t, stderr, "version", "the mutant must run, and differ")
 			caught++

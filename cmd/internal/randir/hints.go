@@ -69,7 +69,8 @@ func (g *generator) fixedRegisters() {
 	if g.isKernel {
 		first = g.define(i32, "load i32, %s", g.element(4, "%in", number32(g.IntN(inputDwords))))
 	}
-	second := g.define(i32, `call i32 asm "; fixed", "={v%d},{v%d}"(%s)`, result, source, pick(g, number32(7), g.dword()))
+	second := g.define(i32, `call i32 asm "; fixed", "={v%d},{v%d}"(%s)`, result, source,
+		pick(g, number32(7), g.dword()))
 	pair := g.insert(g.insert(value{i32.times(2), "poison"}, first, number32(0)), second, number32(1))
 	g.mix(g.digest(g.opaque(pair)))
 }

@@ -19,7 +19,8 @@ func (g *generator) privateArrays() {
 	for _, shape := range shapes {
 		dwords, align := shape[0], shape[1]
 		a := array{g.newName("%array"), min(dwords, pick(g, 1, 2, 4))}
-		g.allocas = append(g.allocas, fmt.Sprintf("  %s = alloca [%d x i32], align %d, addrspace(5)\n", a.name, dwords, align))
+		g.allocas = append(g.allocas,
+			fmt.Sprintf("  %s = alloca [%d x i32], align %d, addrspace(5)\n", a.name, dwords, align))
 		for i := range a.written {
 			g.emit("store volatile %s, %s", g.dword(), g.element(5, a.name, number32(i)))
 		}
@@ -73,7 +74,8 @@ func (g *generator) wholeWave() {
 	sum := g.call(i32, "llvm.amdgcn.set.inactive.i32", g.dword(), number32(g.IntN(9)))
 	for step := range 1 + g.IntN(3) {
 		shift := number32(rowShiftRight + 1<<step)
-		moved := g.call(i32, "llvm.amdgcn.update.dpp.i32", number32(0), sum, shift, number32(all), number32(all), value{i1, "false"})
+		moved := g.call(i32, "llvm.amdgcn.update.dpp.i32", number32(0), sum, shift, number32(all), number32(all),
+			value{i1, "false"})
 		sum = g.binary("add", sum, moved)
 	}
 	g.mix(g.call(i32, "llvm.amdgcn.strict.wwm.i32", sum))

@@ -23,7 +23,8 @@ func (g *generator) choices() []func() {
 	if !g.isKernel {
 		return choices
 	}
-	choices = append(choices, g.declare, g.declareUniforms, g.outputVariable, g.atomic, g.callIndirectly, g.rotateOverCall)
+	choices = append(choices, g.declare, g.declareUniforms, g.outputVariable, g.atomic, g.callIndirectly,
+		g.rotateOverCall)
 	if g.hasDPP() {
 		choices = append(choices, g.wholeWave)
 	}
@@ -38,7 +39,8 @@ func (g *generator) choices() []func() {
 
 // declare loads a new variable.
 func (g *generator) declare() {
-	k := pick(g, i32, i32, i32, i16, i16, i16, i64, i16.times(2), i32.times(2), i32.times(3), i32.times(4), i32.times(8))
+	k := pick(g, i32, i32, i32, i16, i16, i16, i64, i16.times(2), i32.times(2), i32.times(3), i32.times(4),
+		i32.times(8))
 	address := g.element(4, "%in", g.below(g.binary("add", g.thread, g.dword()), inputDwords/2))
 	g.variables = append(g.variables, g.define(k, "load %s, %s, align 4", k, address))
 }

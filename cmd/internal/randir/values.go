@@ -86,7 +86,8 @@ func (g *generator) startFunction(isKernel bool, fuel int) {
 }
 
 func (g *generator) endFunction(header string) {
-	fmt.Fprintf(&g.module, "\ndefine %s {\nentry:\n%s%s}\n", header, strings.Join(g.allocas, ""), strings.Join(g.lines, ""))
+	fmt.Fprintf(&g.module, "\ndefine %s {\nentry:\n%s%s}\n", header, strings.Join(g.allocas, ""),
+		strings.Join(g.lines, ""))
 }
 
 func (g *generator) newName(prefix string) string {

@@ -67,7 +67,8 @@ func Runs(ctx context.Context, reference, other machine.Config) (Verdict, error)
 	if v.Undefined, err = dropRaces(ctx, a, b, differing); err != nil {
 		return v, err
 	}
-	undefined := undefinedAmong(ctx, a, differing)
+	undefinedInA := undefinedAmong(ctx, a, differing)
+	undefined := undefinedInA
 	// Where registers have been allocated, reading one that nothing wrote may be the very fault.
 	if len(undefined) > 0 && !hasVirtualRegisters(a.Module) {
 		undefined = undefinedAmong(ctx, b, undefined)
@@ -75,7 +76,7 @@ func Runs(ctx context.Context, reference, other machine.Config) (Verdict, error)
 	maps.DeleteFunc(differing, func(p place, _ bool) bool { return undefined[p] })
 	v.Undefined += len(undefined)
 	if len(differing) > 0 {
-		v.Difference, err = describe(ctx, a, b, differing)
+		v.Difference, err = describe(ctx, a, b, differing, undefinedInA)
 	}
 	return v, errors.Join(err, ctx.Err())
 }
@@ -104,7 +105,9 @@ func dropRaces(ctx context.Context, a, b run, places map[place]bool) (int, error
 		}
 	}
 	before := len(places)
-	maps.DeleteFunc(places, func(p place, _ bool) bool { return len(stored[0][p]) > 1 && maps.Equal(stored[0][p], stored[1][p]) })
+	maps.DeleteFunc(places, func(p place, _ bool) bool {
+		return len(stored[0][p]) > 1 && maps.Equal(stored[0][p], stored[1][p])
+	})
 	return before - len(places), nil
 }
 

@@ -60,7 +60,7 @@ func counterpart(ctx context.Context, r run, of *store) (found *store, err error
 }
 
 // describe words the difference that arose first.
-func describe(ctx context.Context, a, b run, differing map[place]bool) (*diag.Diagnostic, error) {
+func describe(ctx context.Context, a, b run, differing, undefinedInA map[place]bool) (*diag.Diagnostic, error) {
 	ofA, err := lastStores(ctx, a, differing)
 	if err != nil {
 		return nil, err
@@ -75,10 +75,17 @@ func describe(ctx context.Context, a, b run, differing map[place]bool) (*diag.Di
 		}
 		return s.time
 	}
-	first := slices.MinFunc(slices.Collect(maps.Keys(differing)), func(p, q place) int {
+	// A value that is surely defined says more than one that may not be.
+	candidates := slices.Collect(maps.Keys(differing))
+	defined := slices.DeleteFunc(slices.Clone(candidates), func(p place) bool { return undefinedInA[p] })
+	if len(defined) > 0 {
+		candidates = defined
+	}
+	first := slices.MinFunc(candidates, func(p, q place) int {
 		return cmp.Or(
 			cmp.Compare(timeOf(ofB[p]), timeOf(ofB[q])),
 			cmp.Compare(timeOf(ofA[p]), timeOf(ofA[q])),
+			cmp.Compare(p.space, q.space),
 			cmp.Compare(p.address, q.address))
 	})
 	here, there := accountOf(b, first, ofB[first]), accountOf(a, first, ofA[first])
@@ -92,6 +99,10 @@ func describe(ctx context.Context, a, b run, differing map[place]bool) (*diag.Di
 		}
 	}
 	d := diag.Errorf(here.pos, "%s, but in the first version %s", here.text, there.text)
+	if undefinedInA[first] {
+		return d.Notef(there.pos, "in the first version this comes from a register that holds no value; "+
+			"if the program stores one that it never set, compare with its MIR from before allocation"), nil
+	}
 	return d.Notef(there.pos, "in the first version"), nil
 }
 

@@ -12,7 +12,8 @@ func (w *wave) descriptor(o *operand) descriptor {
 	high := uint64(w.uniform(o, 2)) | uint64(w.uniform(o, 3))<<32
 	const strideMask = 1<<14 - 1
 	if w.frame.Target.HighVGPRs { // 57 bits of address, 45 of size
-		return descriptor{base: low & (1<<57 - 1), records: low>>57 | high&(1<<38-1)<<7, stride: high >> 44 & strideMask}
+		return descriptor{base: low & (1<<57 - 1), records: low>>57 | high&(1<<38-1)<<7,
+			stride: high >> 44 & strideMask}
 	}
 	return descriptor{base: low & (1<<48 - 1), records: high & (1<<32 - 1), stride: low >> 48 & strideMask}
 }
@@ -39,7 +40,8 @@ func (d *decoder) bufferAccess(words []string) action {
 		whole := a.pieces[0]
 		a.pieces = nil
 		for dword := range whole.size / 4 {
-			a.pieces = append(a.pieces, piece{register: whole.register.part(dword, 1), offset: uint64(4 * dword), size: 4})
+			a.pieces = append(a.pieces,
+				piece{register: whole.register.part(dword, 1), offset: uint64(4 * dword), size: 4})
 		}
 	}
 	return d.finishAccess(a)

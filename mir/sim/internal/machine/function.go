@@ -127,7 +127,8 @@ func (fn *function) layOutCode(m *machine) {
 		for _, in := range b.Instrs {
 			// A bundle's members run one by one, and its header only sums them up.
 			if !in.Op.Is(isa.Debug) && in.Op.Name != "BUNDLE" {
-				code = append(code, instr{Instr: in, function: fn, block: b, count: 1, steps: 1, wholeWave: wholeWave[in]})
+				code = append(code,
+					instr{Instr: in, function: fn, block: b, count: 1, steps: 1, wholeWave: wholeWave[in]})
 				last = in
 			}
 		}

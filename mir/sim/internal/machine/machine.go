@@ -4,10 +4,10 @@
 // on a wave. The waves of a work-group take turns, each running until it ends or
 // comes to a barrier, and the groups run one after another.
 //
-//	launch.go, entry.go   arguments, memory and registers at the start
-//	function.go, ssa.go   a function's code as one list, with PHIs and whole-wave code
-//	decode.go, operand.go from an instruction to its family's file
-//	wave.go, call.go      the state of a wave, and its stack of calls
+//	launch.go, arguments.go, entry.go  memory, arguments and registers at the start
+//	function.go, ssa.go, wholewave.go  a function's code as one list
+//	decode.go, operand.go              from an instruction to its family's file
+//	wave.go, call.go                   the state of a wave, and its stack of calls
 package machine
 
 import (
@@ -142,7 +142,8 @@ func (m *machine) locate(err error) error {
 	}
 	d := diag.Errorf(w.current.function.PosOf(w.current.Instr), "%v", err)
 	if ref := w.current.Trailer("debug-location"); ref != "" && m.Module.IR != nil {
-		if places := m.Module.IR.Locations(ref); len(places) > 0 && places[0].Line > 0 {
+		places := m.Module.IR.Locations(ref)
+		if len(places) > 0 && places[0].Line > 0 {
 			d = d.Notef(diag.Pos{File: places[0].File, Line: places[0].Line, Col: places[0].Col}, "compiled from here")
 		}
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 func runWithin(t *testing.T, maxMemory, groups int, body string) error {
-	m, err := mir.Parse(diag.Source{Name: "f.mir", Text: "name: f\nbody: |\n  bb.0:\n" + body}, mir.Options{CPU: "gfx90a"})
+	m, err := mir.Parse(diag.Source{Name: "f.mir", Text: "name: f\nbody: |\n  bb.0:\n" + body},
+		mir.Options{CPU: "gfx90a"})
 	require.NoError(t, err)
 	_, err = Run(t.Context(), Config{
 		Module: m, Func: m.Funcs[0], Threads: [3]int{64, 1, 1}, Groups: [3]int{groups, 1, 1},

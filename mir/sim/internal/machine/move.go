@@ -35,7 +35,7 @@ func (d *decoder) move() action {
 	case "IMPLICIT_DEF":
 		return d.implicitDef()
 	case "KILL": // with a result, it is what remains of a copy from a register to itself
-		if d.at0IsVirtualResult() && len(d.Ops) > 1 {
+		if len(d.Ops) > 1 && d.Ops[0].Kind == mir.Virtual && d.Ops[0].Is(mir.Def) {
 			return copyAction(d.operand(0), d.operand(1))
 		}
 		return nothing
@@ -45,10 +45,6 @@ func (d *decoder) move() action {
 		return d.setInactive()
 	}
 	return nil
-}
-
-func (d *decoder) at0IsVirtualResult() bool {
-	return len(d.Ops) > 0 && d.Ops[0].Kind == mir.Virtual && d.Ops[0].Is(mir.Def)
 }
 
 // insert copies operand i to the part of the result that the next operand names.

@@ -67,7 +67,9 @@ func (d *decoder) scramblingKills(run action) action {
 			continue
 		}
 		for unit := o.Phys.Base; unit < o.Phys.End(); unit++ {
-			writes := func(def mir.Operand) bool { return def.Is(mir.Def) && def.Kind == mir.Physical && def.Phys.Has(unit) }
+			writes := func(def mir.Operand) bool {
+				return def.Is(mir.Def) && def.Kind == mir.Physical && def.Phys.Has(unit)
+			}
 			if !slices.ContainsFunc(d.Ops, writes) {
 				dead = append(dead, physicalOperand(isa.Reg{Base: unit, Width: 1, Half: o.Phys.Half}))
 			}

@@ -117,14 +117,16 @@ func (m *machine) addressOf(name string) uint64 {
 func (m *machine) entryOf(name string) uint64 {
 	if m.entries[name] == 0 {
 		m.entries[name] = m.reserve(8)
-		m.addReadOnly("the address of @"+name, m.entries[name], binary.LittleEndian.AppendUint64(nil, m.addressOf(name)))
+		m.addReadOnly("the address of @"+name, m.entries[name],
+			binary.LittleEndian.AppendUint64(nil, m.addressOf(name)))
 	}
 	return m.entries[name]
 }
 
 func (m *machine) addReadOnly(name string, address uint64, data []byte) {
 	m.global.Add(&memory.Region{
-		Name: name, Base: address, Origin: address, Size: uint64(len(data)), ReadOnly: true, Fill: memory.FillBytes(data),
+		Name: name, Base: address, Origin: address, Size: uint64(len(data)), ReadOnly: true,
+		Fill: memory.FillBytes(data),
 	})
 }
 
@@ -189,7 +191,9 @@ func (d *decoder) symbolic(i int) *operand {
 
 func (m *machine) isLDS(name string) bool {
 	_, placed := m.addresses[name]
-	return !placed && slices.ContainsFunc(m.Module.IR.Variables(), func(v llvmir.Variable) bool { return v.Name == name })
+	return !placed && slices.ContainsFunc(m.Module.IR.Variables(), func(v llvmir.Variable) bool {
+		return v.Name == name
+	})
 }
 
 // distanceFromGetPC returns how many bytes lie between the latest S_GETPC and this
