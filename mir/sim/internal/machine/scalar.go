@@ -2,6 +2,7 @@ package machine
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/mirra-project/mirra/mir/sim/internal/alu"
@@ -27,7 +28,10 @@ func (d *decoder) scalarALU() action {
 	}
 	// A K marks a 16-bit constant in the instruction.
 	stem, kind, _ := strings.Cut(name, "_")
-	stem, hasConstant := strings.CutSuffix(stem, "K")
+	hasConstant := slices.Contains([]string{"MOVK", "ADDK", "MULK", "CMPK"}, stem)
+	if hasConstant {
+		stem = strings.TrimSuffix(stem, "K")
+	}
 	op := alu.Scalar(stem + "_" + kind)
 	if op == nil {
 		return nil
