@@ -25,6 +25,10 @@ type Allocation struct {
 	resting *bitmap           // nil unless the Placer lets registers rest
 	spare   [isa.NumBanks]int // how far up it may go for that
 
+	values  []*Value // nil until the Placer asks for them
+	shown   []*Value // the same, by ID
+	offered offer
+
 	trial  trial
 	work   int // windows and holds looked at; searches are bounded by counting it
 	budget int // the count at which the current search gives up
@@ -43,6 +47,7 @@ type note struct {
 	evictions int32   // how often it has taken another's registers
 	seen      int32   // a stamp, so that one search counts it once
 	minimal   bool    // it cannot be cut any smaller
+	leftOut   bool    // the Placer chose to spill it, so it gets no spare register
 	page      int8    // the 256 VGPRs that it should try first
 }
 

@@ -92,16 +92,3 @@ func (a *Allocation) makeRoom(id code.ID) []code.ID {
 	}
 	return a.spill(id)
 }
-
-// spillTheRest deals with the values that a Placer left without a register.
-func (a *Allocation) spillTheRest() {
-	for id := range code.ID(len(a.c.Values)) {
-		switch {
-		case id == code.Fixed || !a.isWaiting(id) || a.err != nil:
-		case a.notes[id].minimal:
-			a.settle(id)
-		default:
-			a.settle(a.spill(id)...)
-		}
-	}
-}

@@ -1,10 +1,9 @@
 package regalloc
 
 import (
-	"slices"
+	"math"
 
 	"github.com/mirra-project/mirra/isa"
-	"github.com/mirra-project/mirra/regalloc/internal/code"
 )
 
 // LinearScan is the textbook Placer (Poletto and Sarkar, 1999). It takes the
@@ -15,55 +14,60 @@ import (
 //	%c        |---------|      v2, since %a and %b are still live
 //	%d            |---|        v1, since %b has ended
 //
-// Two things differ from the book. A live range may have holes, so a register is
-// free if the grid says so, and no list of active values is needed. And spilling
+// Two things differ from the book. A live range may have holes, so the Allocation
+// says which registers are free, and no list of active values is needed. And spilling
 // has been done already, so a value finds no register only if the free ones are in
 // the wrong places: not side by side, say. Then the value that ends last makes way.
 type LinearScan struct{}
 
 // Place implements Placer.
 func (LinearScan) Place(a *Allocation) {
-	for id := range a.c.All(code.Ordinary) { // IDs are in the order of the starts
-		if a.placeAsWished(id) || a.placeFirstFree(id) {
+	for _, v := range a.Values() {
+		if takeFree(a, v) {
 			continue
 		}
-		base, victims, found := clearable(a, id)
-		if !found {
-			continue // it ends last itself, and is spilled
-		}
-		a.clear(victims, id)
-		a.assign(id, base, code.Cleared)
-		for _, victim := range victims {
-			a.placeFirstFree(victim) // if there is no other place, it is spilled
+		for _, victim := range takeFromLongest(a, v) {
+			takeFree(a, victim) // if there is no other place, it is spilled
 		}
 	}
 }
 
-// clearable finds the registers whose holders go on for longest after a value has
-// ended. Taking those away frees the most.
-func clearable(a *Allocation, id code.ID) (best isa.Unit, victims []code.ID, found bool) {
-	v := a.value(id)
-	_, latest := v.Span()
-	for base := range a.bases(v, &a.usable) {
-		holders := slices.Collect(a.blockers(v, base))
-		end := firstEnd(a, holders)
+// takeFree gives v a register that saves a move, or else the lowest that is free.
+func takeFree(a *Allocation, v *Value) bool {
+	for base := range a.Wishes(v) {
+		return a.Assign(v, base)
+	}
+	for base := range a.Free(v) {
+		return a.Assign(v, base)
+	}
+	return false
+}
+
+// takeFromLongest gives v the registers whose holders go on for longest after it
+// has ended, and returns them. If v ends last itself it gets none, and is spilled.
+func takeFromLongest(a *Allocation, v *Value) (victims []*Value) {
+	var best isa.Unit
+	latest := v.End
+	for base, holders := range a.Taken(v) {
+		end := firstEnd(holders)
 		if end > latest {
-			best, victims = base, holders
-			latest, found = end, true
+			best, latest = base, end
 		}
 	}
-	return best, victims, found
+	if latest == v.End {
+		return nil
+	}
+	return a.Evict(v, best)
 }
 
-// firstEnd returns when the first of some values ends, or 0 if one of them cannot move.
-func firstEnd(a *Allocation, ids []code.ID) code.Point {
-	first := code.Read(int32(len(a.c.Steps)))
-	for _, id := range ids {
-		if !a.mayEvict(id) || a.notes[id].minimal {
+// firstEnd returns when the first of some values ends, or 0 if one of them cannot be spilled.
+func firstEnd(values []*Value) int {
+	first := math.MaxInt
+	for _, v := range values {
+		if math.IsInf(v.SpillCost, 1) {
 			return 0
 		}
-		_, end := a.value(id).Span()
-		first = min(first, end)
+		first = min(first, v.End)
 	}
 	return first
 }

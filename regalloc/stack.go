@@ -15,6 +15,10 @@ import (
 func (a *Allocation) placeSpilled() {
 	var spilled, stacked []code.ID
 	for id, v := range a.c.All(code.Spilled) {
+		if a.notes[id].leftOut {
+			stacked = append(stacked, id)
+			continue
+		}
 		v.Rule = code.AnyOf(a.c.Banks)
 		a.notes[id].weight = 0
 		spilled = append(spilled, id)

@@ -7,6 +7,7 @@ import (
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/check"
 	"github.com/mirra-project/mirra/regalloc/guard"
@@ -28,6 +29,9 @@ type job struct {
 }
 
 func newJob(f *mir.Func, opt Options) *job {
+	if opt.Textbook {
+		opt.Allocator.Placer = regalloc.LinearScan{}
+	}
 	j := &job{opt: opt, f: f, stopTime: func() {}}
 	j.report = &trace.Function{Name: f.Name, Before: f, Locate: j.locate}
 	return j

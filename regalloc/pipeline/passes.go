@@ -148,7 +148,7 @@ func (h *half) spill() error {
 		if h.fits(p) {
 			continue
 		}
-		if err := spill.Relieve(h.c, p); err != nil {
+		if err := spill.Relieve(h.c, p, h.opt.Allocator.SpillHeuristic); err != nil {
 			return err
 		}
 	}
@@ -164,8 +164,8 @@ func (h *half) place() error {
 	if h.opt.Trace {
 		h.log = &code.Log{}
 	}
-	if h.opt.Textbook {
-		return regalloc.Place(h.c, h.limit, regalloc.LinearScan{}, h.log)
+	if h.opt.Allocator.Placer != nil {
+		return regalloc.Place(h.c, h.limit, h.opt.Allocator.Placer, h.log)
 	}
 	greedy := regalloc.Greedy{Together: h.plan.together}
 	for bank := range isa.Bank(isa.NumBanks) {

@@ -11,11 +11,20 @@ import (
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/budget"
+	"github.com/mirra-project/mirra/regalloc/coloring"
 	"github.com/mirra-project/mirra/regalloc/internal/attach"
 	"github.com/mirra-project/mirra/regalloc/internal/verify"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
+
+// Allocators are mirra's own, the default first.
+var Allocators = []regalloc.Allocator{
+	{Name: "greedy"},
+	{Name: "linear-scan", Placer: regalloc.LinearScan{}},
+	{Name: "coloring", Placer: coloring.Placer{}, KeepCopies: true},
+}
 
 // Options steer the passes. The zero value allocates and checks.
 type Options struct {
@@ -29,7 +38,9 @@ type Options struct {
 	// not write, and a local callee save nothing. Functions then suit only each other,
 	// and `mirra check` cannot follow.
 	Interprocedural bool
-	// Textbook scans values by their start alone, without the refinements.
+	// Allocator replaces some of mirra's choices. It may be one of Allocators.
+	Allocator regalloc.Allocator
+	// Textbook is short for the Allocator named linear-scan.
 	Textbook bool
 	// SkipUnsupported leaves as it is, with a warning, a function that has no
 	// hints and that mirra cannot allocate.

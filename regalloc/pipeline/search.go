@@ -57,7 +57,10 @@ func (j *job) solve() (*search, error) {
 	}
 	first := firstPlan
 	// The patches' tests count registers, and expect the fewest.
-	first.spends = !j.opt.Textbook && !j.opt.Budget.PatchRules
+	first.spends = j.opt.Allocator.Placer == nil && !j.opt.Budget.PatchRules
+	if j.opt.Allocator.KeepCopies {
+		first.merge = coalesce.Nothing
+	}
 	var err error
 	if s.problems[first.form], err = j.newProblem(first.form); err != nil {
 		return nil, err

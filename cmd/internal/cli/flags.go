@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,13 +59,29 @@ func budgetOptions(c *cli.Command) budget.Options {
 func allocFlags() []cli.Flag {
 	return append(budgetFlags(),
 		&cli.BoolFlag{Name: "reschedule", Usage: "first reorder the blocks that need more registers than there are"},
-		&cli.BoolFlag{Name: "textbook", Usage: "scan values by their start alone, without mirra's refinements"},
+		&cli.StringFlag{
+			Name: "allocator", Value: "greedy", Validator: oneOf("greedy", "linear-scan", "coloring"),
+			Usage: "the `ALLOCATOR`: greedy, linear-scan or coloring",
+		},
+		&cli.BoolFlag{Name: "textbook", Usage: "the same as -allocator=linear-scan", Action: refuseTwoAllocators},
 		&cli.BoolFlag{Name: "time-passes", Usage: "print the time that each pass takes"})
+}
+
+func refuseTwoAllocators(_ context.Context, c *cli.Command, isTextbook bool) error {
+	if isTextbook && c.IsSet("allocator") && c.String("allocator") != "linear-scan" {
+		return usagef("-textbook means -allocator=linear-scan, so it cannot go with -allocator=%s", c.String("allocator"))
+	}
+	return nil
 }
 
 // allocOptions reads allocFlags.
 func allocOptions(c *cli.Command) pipeline.Options {
 	opt := pipeline.Options{Budget: budgetOptions(c), Reschedule: c.Bool("reschedule"), Textbook: c.Bool("textbook")}
+	for _, allocator := range pipeline.Allocators {
+		if allocator.Name == c.String("allocator") {
+			opt.Allocator = allocator
+		}
+	}
 	if c.Bool("time-passes") {
 		opt.Timings = &pipeline.Timings{}
 	}

@@ -18,6 +18,13 @@ type Decision struct {
 	Other    ID
 	From, To Point // when Other holds the register (Rejected)
 	More     int   // further places rejected after this one
+	Remark   *Remark
+}
+
+// A Remark is a Placer's own sentence, for fmt.Sprintf. An ID among its Args stands for a name.
+type Remark struct {
+	Format string
+	Args   []any
 }
 
 // An Action is a kind of Decision.
@@ -30,6 +37,7 @@ const (
 	Evicted
 	Split
 	SentToMemory
+	Remarked
 )
 
 // A Reason is why a register was tried or taken.
@@ -39,6 +47,7 @@ type Reason uint8
 const (
 	FirstFree     Reason = iota // the lowest that is free
 	NoStall                     // the lowest whose reuse does not make the wave wait
+	Chosen                      // the Placer gave no reason
 	CopyPartner                 // the other end of a copy is there
 	Preferred                   // llc makes shorter code of it there, as of a compare in VCC
 	Cleared                     // its holders were evicted

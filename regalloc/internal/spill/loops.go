@@ -99,7 +99,7 @@ func (w *walker) chooseAbsent(h int, loop *loop) (absent []int32) {
 	header := w.c.Blocks[h]
 	room := int(w.room[header.Start()])
 	for _, l := range w.liveIn[h] {
-		c := choice{l.dword, w.gain(l.dword, l.next-header.First)}
+		c := choice{l.dword, w.score(l.dword, l.next-header.First)}
 		switch {
 		case w.dwords[l.dword].stays:
 			room--

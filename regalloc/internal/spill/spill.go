@@ -10,12 +10,14 @@
 //	walk.go      what is resident at each step
 //	loops.go     what is resident when a loop starts
 //	stores.go    where a dropped dword is saved
+//	custom.go    a user's rule in place of Belady's
 package spill
 
 import (
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/internal/cost"
 )
@@ -59,10 +61,14 @@ type spiller struct {
 	distances
 	loops     map[int]*loop // by header
 	remakeFor float32       // the price of making a constant again, where a reload costs 1
+
+	heuristic  func(regalloc.Candidate) float32 // nil unless the user has one
+	candidates []regalloc.Candidate             // what it is told of each value
 }
 
-// Relieve brings the pool's pressure down to its size, as far as it can.
-func Relieve(c *code.Code, pool Pool) error {
+// Relieve brings the pool's pressure down to its size, as far as it can. heuristic,
+// unless it is nil, chooses what to drop.
+func Relieve(c *code.Code, pool Pool, heuristic func(regalloc.Candidate) float32) error {
 	prices := cost.PricesOf(c.Func.Target)
 	s := &spiller{Pool: pool, c: c, remakeFor: float32(prices.Issue / prices.Spill())}
 	if !s.measure() {
@@ -72,6 +78,7 @@ func Relieve(c *code.Code, pool Pool) error {
 	s.leaveSlack()
 	s.measureDistances()
 	s.findLoops()
+	s.prepareFor(heuristic)
 	return c.Insert(s.moves(s.bestWalk()))
 }
 

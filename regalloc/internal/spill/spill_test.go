@@ -18,7 +18,7 @@ func relieve(t *testing.T, body string) (added []string) {
 	c := codetest.Vector(t, body)
 	pool := spill.Pool{Banks: isa.Vector}
 	pool.Registers.AddReg(isa.Reg{Base: isa.VGPR.Unit(0), Width: 2})
-	require.NoError(t, spill.Relieve(c, pool))
+	require.NoError(t, spill.Relieve(c, pool, nil))
 	assert.Equal(t, 2, c.Pressure(isa.VGPR.Set()).Peak())
 	for _, step := range c.Steps {
 		if !step.Added || step.Kind == code.Deleted {

@@ -200,8 +200,8 @@ func (w *walker) shrink(room, step, now int32) {
 			if !mayDrop(d) {
 				continue
 			}
-			gain := w.gain(d, w.state[d].next-step)
-			if gain > best || gain == best && d < victim {
+			gain := w.score(d, w.state[d].next-step)
+			if victim == code.None || gain > best || gain == best && d < victim {
 				victim, best = d, gain
 			}
 		}

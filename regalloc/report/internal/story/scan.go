@@ -20,12 +20,26 @@ func (t *teller) tellDecision(i int) {
 		t.tellEviction(d, index)
 	case code.Split:
 		t.tellSplit(d, index, t.scan.Decisions[i+1:])
+	case code.Remarked:
+		t.tellRemark(d.Remark)
 	case code.SentToMemory:
 		v := &t.Values[index]
 		first, last := v.life()
 		t.say(Spilled, index, fmt.Sprintf("Spilled %s from %s to %s: no register is free all that time, and nothing reads it there.",
 			v.Name, t.Rows[first].where, t.Rows[last].where), Move{index, t.spillPlace(d.Value)})
 	}
+}
+
+// tellRemark tells a Placer's own sentence, as a step about the first value that it names.
+func (t *teller) tellRemark(r *code.Remark) {
+	args, first := slices.Clone(r.Args), -1
+	for i, arg := range slices.Backward(args) {
+		if id, isValue := arg.(code.ID); isValue {
+			first = t.index[id]
+			args[i] = t.Values[first].Name
+		}
+	}
+	t.say(Note, first, fmt.Sprintf(r.Format, args...))
 }
 
 // window spells the registers that a value has if it starts at a place.
