@@ -32,7 +32,8 @@ import (
 type Allocator struct {
 	Name   string
 	Placer Placer
-	// KeepCopies turns mirra's coalescing off, and so leaves the copies to the Placer.
+	// KeepCopies leaves the copies between single registers for the Placer to coalesce.
+	// mirra still merges what is copied to or from a tuple or a hinted value.
 	KeepCopies bool
 	// SpillHeuristic scores each dword that could leave its register, where too many
 	// are live. The highest score is spilled.

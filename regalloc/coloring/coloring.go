@@ -35,8 +35,8 @@ func (Placer) Place(a *regalloc.Allocation) {
 }
 
 // coalesce merges the ends of a copy if they pass Briggs's test: the neighbours
-// that are not easy themselves cannot take all the registers. A copy of part of
-// a tuple is left to select, which tries the other end's register first.
+// that are not easy themselves cannot take all the registers. Any other copy is
+// left to select, which tries the other end's register first.
 func coalesce(a *regalloc.Allocation, g *graph, c regalloc.Copy) {
 	const mostNeighbors = 4096 // keeps the time linear in the number of copies
 	x, y := g.nodeOf(c.From), g.nodeOf(c.To)
@@ -97,7 +97,7 @@ func selectColor(a *regalloc.Allocation, n *node) {
 	}
 	for i, v := range n.values { // a hint or a call may be in the way of only some
 		if len(n.values) == 1 || !assignTogether(a, n.values[i:i+1]) {
-			a.Note("Found no register for %s, so it is spilled.", v)
+			a.Note("Found no register for %s.", v)
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // layers lists the top folders from the bottom up. None may import a later one.
-var layers = []string{"isa", "mir", "hints", "regalloc", "cmd"}
+var layers = []string{"isa", "mir", "hints", "regalloc", "cmd", "docs"}
 
 func layerOf(pkg string) int {
 	top, _, _ := strings.Cut(pkg, "/")

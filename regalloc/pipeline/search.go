@@ -59,7 +59,7 @@ func (j *job) solve() (*search, error) {
 	// The patches' tests count registers, and expect the fewest.
 	first.spends = j.opt.Allocator.Placer == nil && !j.opt.Budget.PatchRules
 	if j.opt.Allocator.KeepCopies {
-		first.merge = coalesce.Nothing
+		first.merge = coalesce.Tuples
 	}
 	var err error
 	if s.problems[first.form], err = j.newProblem(first.form); err != nil {

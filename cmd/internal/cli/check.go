@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 
 	"github.com/urfave/cli/v3"
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,7 @@ import (
 	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/check"
+	"github.com/mirra-project/mirra/regalloc/grade"
 )
 
 func (s *session) checkCommand() *cli.Command {
@@ -24,12 +26,15 @@ func (s *session) checkCommand() *cli.Command {
 			"It prints nothing if all is well, and else the first fault of each function.",
 			"mirra check kernel.mir kernel.alloc.mir",
 			"llc -start-before=greedy -stop-after=virtregrewriter,2 kernel.mir -o - | mirra check kernel.mir -"),
-		Flags:  budgetFlags(),
+		Flags: append(budgetFlags(), &cli.StringFlag{
+			Name: "format", Value: "text", Validator: oneOf("text", "json"),
+			Usage: "the `FORMAT`: text, or json to print each function's verdict and what AFTER costs",
+		}),
 		Action: s.runCheck,
 	}
 }
 
-func (s *session) runCheck(_ context.Context, c *cli.Command) error {
+func (s *session) runCheck(ctx context.Context, c *cli.Command) error {
 	args, err := operands(c, "BEFORE.mir", "AFTER.mir")
 	if err != nil {
 		return err
@@ -49,44 +54,88 @@ func (s *session) runCheck(_ context.Context, c *cli.Command) error {
 			return errs[i]
 		})
 	}
-	if readers.Wait() != nil {
+	failure := readers.Wait()
+	wantsJSON := c.String("format") == "json"
+	var verdicts []verdict
+	switch {
+	case failure == nil:
+		verdicts, failure = checkModules(modules[0], modules[1], budgetOptions(c), wantsJSON)
+	case errs[0] == nil: // an allocation that cannot be read is a wrong one
+		for _, f := range modules[0].Funcs {
+			verdicts = append(verdicts, newVerdict(f, failure))
+		}
+	default:
 		return errors.Join(errs[:]...)
 	}
-	return checkModules(modules[0], modules[1], budgetOptions(c))
+	if !wantsJSON {
+		return failure
+	}
+	return errors.Join(failure, s.write(ctx, "-", func(w io.Writer) error { return writeJSONReports(w, verdicts) }))
 }
 
-// checkModules pairs functions by name, and returns the first fault of each.
-func checkModules(before, after *mir.Module, opt budget.Options) error {
+// A verdict is one function's entry in the JSON of mirra check.
+type verdict struct {
+	Name    string  `json:"name"`
+	Correct bool    `json:"correct"`
+	Error   *string `json:"error"`
+	*grade.Cost
+
+	fault error
+}
+
+func newVerdict(f *mir.Func, fault error) verdict {
+	v := verdict{Name: f.Name, Correct: fault == nil, fault: fault}
+	if fault != nil {
+		v.Error = new(fault.Error())
+	}
+	return v
+}
+
+// checkModules pairs functions by name. Its error has the first fault of each.
+func checkModules(before, after *mir.Module, opt budget.Options, measures bool) ([]verdict, error) {
 	allocated := make(map[string]*mir.Func, len(after.Funcs))
 	for _, f := range after.Funcs {
 		allocated[f.Name] = f
 	}
-	faults := make([]error, len(before.Funcs))
+	verdicts := make([]verdict, len(before.Funcs))
 	err := before.Each(func(i int, f *mir.Func) error {
-		result := allocated[f.Name]
-		if result == nil {
-			faults[i] = diag.Errorf(f.Pos(), "function %q is missing from %s", f.Name, after.Source.Name)
-			return nil
+		if result := allocated[f.Name]; result != nil {
+			verdicts[i] = checkFunc(f, result, opt, measures)
+		} else {
+			verdicts[i] = newVerdict(f, diag.Errorf(f.Pos(), "function %q is missing from %s", f.Name, after.Source.Name))
 		}
-		limits, err := limitsFor(f, result, opt)
-		if err == nil {
-			faults[i] = diag.Guard(&f.Name, "check", func() error {
-				f.Repair()
-				result.Repair()
-				return check.Func(f, result, limits)
-			})
-		}
-		return err
+		return nil
 	})
 	for _, f := range before.Funcs {
 		delete(allocated, f.Name)
 	}
 	for _, f := range after.Funcs {
 		if allocated[f.Name] != nil {
-			faults = append(faults, diag.Errorf(f.Pos(), "function %q is not in %s", f.Name, before.Source.Name))
+			fault := diag.Errorf(f.Pos(), "function %q is not in %s", f.Name, before.Source.Name)
+			verdicts = append(verdicts, newVerdict(f, fault))
 		}
 	}
-	return errors.Join(append(faults, err)...)
+	var faults []error
+	for _, v := range verdicts {
+		faults = append(faults, v.fault)
+	}
+	return verdicts, errors.Join(append(faults, err)...)
+}
+
+func checkFunc(before, after *mir.Func, opt budget.Options, measures bool) verdict {
+	limits, err := limitsFor(before, after, opt)
+	if err != nil {
+		return newVerdict(before, err)
+	}
+	v := newVerdict(before, diag.Guard(&before.Name, "check", func() error {
+		before.Repair()
+		after.Repair()
+		return check.Func(before, after, limits)
+	}))
+	if measures {
+		v.Cost = new(grade.Measure(after, limits))
+	}
+	return v
 }
 
 // limitsFor returns the ceilings of before. An allocator may divide the same

@@ -68,3 +68,28 @@ func TestCheckFollowsAChangedSplitWithinTheSameTotal(t *testing.T) {
 		assert.Contains(t, stderr.String(), c.want)
 	}
 }
+
+func TestCheckGradesInJSON(t *testing.T) {
+	function := func(code string) string { return "name: f\nbody: |\n  bb.0:\n    " + code + "\n" }
+	dir := t.TempDir()
+	input := function("%0:vgpr_32 = COPY $vgpr1\n    S_ENDPGM 0, implicit %0")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "in.mir"), []byte(input), 0o600))
+	for _, c := range []struct {
+		after  string
+		status int
+		want   string
+	}{
+		{"$vgpr2 = COPY $vgpr1\n    $vgpr2 = COPY $vgpr2\n    S_ENDPGM 0, implicit $vgpr2", 0, `"correct": true, "error": null,
+			"vgprs": 3, "agprs": 0, "sgprs": 0, "occupancy": 8, "spills": 0, "copies": 1, "cycles": 12`},
+		{"S_ENDPGM 0, implicit $vgpr0", 1, `"correct": false, "error": "<stdin>:4:17: error: v0 does not hold %0`},
+		{"%0:vgpr_32 = COPY $vgpr1\n    S_ENDPGM 0, implicit %0", 1, `"correct": false`},
+		{"$vgpr0 = COPY\n    S_ENDPGM 0, implicit $vgpr0", 1, `"correct": false`},
+		{"S_ENDPMG 0", 1, `"correct": false, "error": "<stdin>:4:5: error: unknown opcode`},
+	} {
+		var stdout, stderr strings.Builder
+		env := cli.Env{Dir: dir, Stdin: strings.NewReader(function(c.after)), Stdout: &stdout, Stderr: &stderr}
+		status := cli.Run(t.Context(), env, []string{"check", "-format=json", "-mcpu=gfx90a", "in.mir", "-"})
+		assert.Equal(t, c.status, status, stderr.String())
+		assert.Contains(t, strings.Join(strings.Fields(stdout.String()), " "), strings.Join(strings.Fields(c.want), " "))
+	}
+}

@@ -181,12 +181,14 @@ func chooseFunction[F any](e *explainer, all []F, namesOf func(F) []string) (cho
 	return chosen, nil
 }
 
-// compare allocates again without -textbook and -rules=patch, if either was
+// compare allocates again with the default allocator and rules, if others were
 // given, and notes the differences. A page gets both allocations.
 func (e *explainer) compare(ctx context.Context, opt pipeline.Options, reports []*report.Report) error {
 	var given []string
 	if opt.Textbook {
 		given = append(given, "-textbook")
+	} else if opt.Allocator.Placer != nil {
+		given = append(given, "-allocator="+opt.Allocator.Name)
 	}
 	if opt.Budget.PatchRules {
 		given = append(given, "-rules=patch")
@@ -195,6 +197,7 @@ func (e *explainer) compare(ctx context.Context, opt pipeline.Options, reports [
 		return nil
 	}
 	opt.Textbook, opt.Budget.PatchRules = false, false
+	opt.Allocator = pipeline.Allocators[0]
 	opt.Trace = e.c.String("format") == "html"
 	opt.Timings = nil
 	quiet := *e

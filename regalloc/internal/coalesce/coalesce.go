@@ -25,6 +25,7 @@ type Mode uint8
 const (
 	All      Mode = iota
 	Unpinned      // no value joins a pinned one, so each can still be spilled
+	Tuples        // copies between single registers stay, for a Placer to coalesce
 	Nothing
 )
 
@@ -85,6 +86,7 @@ func (m *Merger) Copies(mode Mode) {
 			outer, inner = inner, outer
 		}
 		isWanted := step.InFlight || mode == All || mode == Unpinned && outer.Value != code.Fixed
+		isWanted = isWanted || mode == Tuples && m.width(outer.Value) > 1
 		try := attempt{inner.Value, outer.Plus(-inner.N)}
 		if !isWanted || outer.Value == inner.Value || try == failed {
 			continue
