@@ -22,8 +22,6 @@ type job struct {
 	limits budget.Limits
 	report *trace.Function
 
-	isHasty bool // it tries no mere improvements
-
 	pass     string // the one that is running
 	stopTime func()
 }

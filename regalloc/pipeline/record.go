@@ -2,9 +2,12 @@ package pipeline
 
 import (
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -39,9 +42,9 @@ func (j *job) retry(ceilings [isa.NumBanks]int) trace.Trial {
 			other.opt.Budget.Max[bank] = ceilings[bank]
 		}
 	}
-	// Where spills are all but certain, their number need not be the least.
-	peak, most := j.report.Peak, other.limits.Max
-	other.isHasty = peak[isa.VGPR]+peak[isa.AGPR] > most[isa.VGPR]+most[isa.AGPR]
+	if need, at := other.leastVectors(j.report.Scans[1].Unspilled); need > 0 {
+		return trace.Trial{Needs: need, At: at}
+	}
 
 	s, err := other.solve()
 	if err != nil || s.best.err != nil {
@@ -53,4 +56,28 @@ func (j *job) retry(ceilings [isa.NumBanks]int) trace.Trial {
 		trial.Reschedules = trial.Reschedules || pl.rescheduled && !j.opt.Reschedule
 	}
 	return trial
+}
+
+// leastVectors returns how many vector registers the function needs at once, and where,
+// if that is above the job's ceilings even after rescheduling. Otherwise it returns 0.
+// This is far quicker than to allocate and see the spills.
+func (j *job) leastVectors(c *code.Code) (int, *mir.Instr) {
+	room := j.limits.Max[isa.VGPR] + j.limits.Max[isa.AGPR]
+	need := c.LeastPressure(isa.Vector)
+	if need <= room {
+		return 0, nil
+	}
+	if p, _ := j.newProblem(form{rescheduled: true}); p != nil {
+		a := &attempt{job: j, problem: p, plan: firstPlan, verdicts: make([]trace.Verdict, len(p.pins.Pins))}
+		h := &half{attempt: a, banks: isa.Vector}
+		if h.analyze() == nil && h.coalesce() == nil && h.c.LeastPressure(isa.Vector) < need {
+			c = h.c
+			need = c.LeastPressure(isa.Vector)
+		}
+	}
+	if need <= room {
+		return 0, nil
+	}
+	pressure := c.Pressure(isa.Vector)
+	return need, c.InstrAt(code.Point(slices.Index(pressure, slices.Max(pressure))))
 }

@@ -52,9 +52,6 @@ func (j *job) solve() (*search, error) {
 	if j.opt.Thorough || tune.Int("TH", 0) == 1 {
 		s.work = thoroughAttempts*j.f.NumInstrs() + thoroughInstrs
 	}
-	if j.isHasty {
-		s.work = 0
-	}
 	first := firstPlan
 	// The patches' tests count registers, and expect the fewest.
 	first.spends = j.opt.Allocator.Placer == nil && !j.opt.Budget.PatchRules

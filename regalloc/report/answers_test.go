@@ -102,7 +102,7 @@ func TestNextStepHasBeenTried(t *testing.T) {
 
 	step = explain(t, roomy+stuck, opt).NextStep
 	assert.Nil(t, step.Flags)
-	assert.Contains(t, step.Tried, "needs 71 VGPRs")
+	assert.Contains(t, step.Tried, "needs 71 vector registers")
 }
 
 func TestAllocatedCodeIsReportedAsItStands(t *testing.T) {

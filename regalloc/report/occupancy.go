@@ -141,6 +141,11 @@ func (next *nextStep) try(f *trace.Function, ceilings registers) {
 			return
 		}
 		trial := g.Retry(ceilings)
+		if trial.Needs > 0 {
+			at := why.PlaceOf(g.Locate(trial.At)).From(f.Locate(nil).File)
+			next.Tried = fmt.Sprintf("that takes spills, since %s needs %d vector registers even after rescheduling", at, trial.Needs)
+			return
+		}
 		if !trial.Works || g == f && trial.Occupancy < next.Occupancy {
 			next.Tried = fmt.Sprintf("under %s, %s cannot be allocated for that many", strings.Join(flags, " "), g.Name)
 			return
@@ -152,8 +157,7 @@ func (next *nextStep) try(f *trace.Function, ceilings registers) {
 		flags = append(flags, "-reschedule")
 	}
 	if more := after.Spills() - before.Spills(); more > 0 {
-		const format = "%s gets there only with about %s%s"
-		next.Tried = fmt.Sprintf(format, strings.Join(flags, " "), diag.Count(more, "more spill"), crowding(f, ceilings))
+		next.Tried = strings.Join(flags, " ") + " gets there only with " + diag.Count(more, "more spill")
 		return
 	}
 	next.Flags = flags
@@ -181,19 +185,6 @@ func obstacle(f *trace.Function, ceilings registers) string {
 		if h.Strict && h.Status == trace.Placed && h.Register+h.Width > ceilings[h.Bank] {
 			at := why.PlaceOf(f.Locate(h.Instr)).From(f.Locate(nil).File)
 			return fmt.Sprintf("the strict hint to %s on %s rules that out", h.Spell(), at)
-		}
-	}
-	return ""
-}
-
-// crowding names the line that has more values live than some ceilings hold, if any does.
-func crowding(f *trace.Function, ceilings registers) string {
-	for _, g := range withCallees(f) {
-		for _, bank := range [...]isa.Bank{isa.VGPR, isa.AGPR, isa.SGPR} {
-			if g.Peak[bank] > ceilings[bank] && g.Scans != nil {
-				at := why.PeakOf(g, bank).From(f.Locate(nil).File)
-				return fmt.Sprintf(", since %s needs %d %ss", at, g.Peak[bank], bank.Title())
-			}
 		}
 	}
 	return ""

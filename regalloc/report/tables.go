@@ -109,7 +109,7 @@ func (p *printer) peaks(r *Report) {
 func (p *printer) peak(r *Report, b bank) {
 	const most, widestPlaces, widestSource = 8, 28, 70
 	peak := b.AtPeak
-	p.line("  peak of %s at %s: %s", diag.Count(b.Peak, strings.ToUpper(b.Bank)), r.whereInlined(peak.Site),
+	p.line("  peak of %s at %s  %s", diag.Count(b.Peak, strings.ToUpper(b.Bank)), r.whereInlined(peak.Site),
 		p.paint(faint, p.shorten(peak.Source, widestSource)))
 	rows := [][]string{{"live", "registers", "in", "written", "next read"}}
 	for _, v := range peak.Live {

@@ -151,7 +151,7 @@ func (m *textMap) row(n int) {
 		text = append(text[:longestCode-3], []rune("...")...)
 	}
 	code := m.paint(plain, "  "+string(text))
-	if row.Sealed && m.view == &m.story.Views[0] {
+	if row.Sealed != nil && m.view == &m.story.Views[0] {
 		code = m.paint("35", "* "+string(text))
 	}
 	switch {

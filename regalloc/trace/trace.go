@@ -40,6 +40,7 @@ type Function struct {
 
 	// These are set only by a compile from source.
 	SourceName string                  // if Name is mangled
+	SourceText string                  // of the file that Locate gives for the function
 	Variable   func(*mir.Instr) string // the variable that an instruction writes, or ""
 	Assembly   *Assembly               // if set, Summary has the assembly's figures
 }
@@ -50,6 +51,10 @@ type Trial struct {
 	Works       bool // it was allocated, and every strict hint holds
 	Missed      int  // advisory hints
 	Reschedules bool // it takes rescheduling, which the function was not given
+
+	// If too many vector registers are live at once for it to be worth trying: how many, and where.
+	Needs int
+	At    *mir.Instr
 }
 
 // An Assembly is what only llc's output tells of a function.

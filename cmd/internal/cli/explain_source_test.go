@@ -27,13 +27,13 @@ const kernelPrelude = "#define KERNEL(...) extern \"C\" __attribute__((global, a
 	"#define ID __builtin_amdgcn_workitem_id_x()\n"
 
 // newKernel saves a source whose own text starts on line 4.
-func newKernel(t *testing.T, cpu, source string) kernel {
+func newKernel(t *testing.T, source string) kernel {
 	llvmtest.Tool(t, "clang-22")
 	llvmtest.Tool(t, "llc-22")
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "k.hip")
 	require.NoError(t, os.WriteFile(path, []byte(kernelPrelude+source), 0o600))
-	return kernel{t, []string{"-mcpu=" + cpu, "-nogpulib", "-nogpuinc", "-O3", path}}
+	return kernel{t, []string{"-mcpu=gfx90a", "-nogpulib", "-nogpuinc", "-O3", path}}
 }
 
 func (k kernel) try(args ...string) (status int, stdout, stderr string) {
@@ -76,7 +76,7 @@ func (k kernel) assertAgrees(r report.Report, assembly string) {
 }
 
 func TestExplainCountsCallees(t *testing.T) {
-	k := newKernel(t, "gfx90a", `__attribute__((device, noinline)) void heavy(float *p, int i) {
+	k := newKernel(t, `__attribute__((device, noinline)) void heavy(float *p, int i) {
   volatile float table[50]; table[i] = 1; p[0] = table[3];
   asm volatile("" ::: "v150");
 }
@@ -110,7 +110,7 @@ const threeVectors = `KERNEL() void k(f16 *p, unsigned n) {
 `
 
 func TestExplainNamesWhatIsLiveAtThePeak(t *testing.T) {
-	k := newKernel(t, "gfx90a", threeVectors)
+	k := newKernel(t, threeVectors)
 	peak := k.explain().Banks[0].AtPeak
 	lines := map[string][2]int{}
 	for _, v := range peak.Live {
@@ -124,8 +124,25 @@ func TestExplainNamesWhatIsLiveAtThePeak(t *testing.T) {
 	assert.Regexp(t, `VGPRs peak at line 1[345]: .*\bweights\b`, k.run("pressure"))
 }
 
+func TestAMacroDoesNotLendItsVariableToAnAddress(t *testing.T) {
+	k := newKernel(t, `#define FETCH(i) float got = p[(i) * n + ID] * 3; asm volatile("; %0 %1" :: "v"(got), "v"(ID * n + 7))
+KERNEL() void k(float *p, unsigned n) { FETCH(5); }
+`)
+	for _, bank := range k.explain().Banks {
+		if bank.Bank == "vgpr" {
+			named := 0
+			for _, v := range bank.AtPeak.Live {
+				if v.Name == "got" {
+					named += v.Registers
+				}
+			}
+			assert.LessOrEqual(t, named, 1)
+		}
+	}
+}
+
 func TestExplainSaysWhyAKernelSpills(t *testing.T) {
-	k := newKernel(t, "gfx90a", threeVectors)
+	k := newKernel(t, threeVectors)
 	flags := []string{"-max-vgprs=60", "-max-agprs=0"}
 	r := k.explain(flags...)
 	k.assertAgrees(r, k.assembly(flags...))
@@ -139,7 +156,7 @@ func TestExplainSaysWhyAKernelSpills(t *testing.T) {
 
 // The hints keep two copies of x, where one would do.
 func TestCostOfHintsIsAgainstACompileWithout(t *testing.T) {
-	k := newKernel(t, "gfx90a", `KERNEL() void k() {
+	k := newKernel(t, `KERNEL() void k() {
   f16 x, other;
   asm volatile("; %0" : "=v"(x));
   asm volatile("; %0" : "=v"(other) : "v"(x));
@@ -165,7 +182,7 @@ func TestCostOfHintsIsAgainstACompileWithout(t *testing.T) {
 }
 
 func TestExplainNamesWhatLimitsOccupancy(t *testing.T) {
-	k := newKernel(t, "gfx90a", `KERNEL() void lds(float *p) {
+	k := newKernel(t, `KERNEL() void lds(float *p) {
   __attribute__((shared)) float tile[8192]; tile[ID] = p[ID]; __builtin_amdgcn_s_barrier(); p[ID] = tile[ID ^ 1];
 }
 KERNEL(amdgpu_waves_per_eu(2, 3)) void attribute(float *p) { p[ID] = 1; }
@@ -183,7 +200,7 @@ KERNEL() void hardware() {}
 }
 
 func TestShortageNamesTheVGPRThatSpilledSGPRsTake(t *testing.T) {
-	k := newKernel(t, "gfx90a", `KERNEL(amdgpu_waves_per_eu(8, 8)) void k() {
+	k := newKernel(t, `KERNEL(amdgpu_waves_per_eu(8, 8)) void k() {
   typedef int i16 __attribute__((ext_vector_type(16)));
   i16 s[6]; f16 a, b, c, d;
   for (auto &x : s) asm volatile("; %0" : "=s"(x));

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/mirra-project/mirra/cmd/internal/asm"
+	"github.com/mirra-project/mirra/cmd/internal/files"
 	"github.com/mirra-project/mirra/cmd/internal/llvm"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
@@ -60,7 +61,13 @@ func (c *compiler) assemble(ctx context.Context) (functions []*trace.Function, e
 	c.lowersFences = true
 	c.observe = func(best *attempt) {
 		functions = best.reports
+		texts := map[string]string{c.Origin.Name: c.Origin.Text}
 		for _, f := range functions {
+			file := f.Locate(nil).File
+			if texts[file] == "" {
+				texts[file] = files.Peek(c.Tools.Dir, file)
+			}
+			f.SourceText = texts[file]
 			f.Variable = best.unit.Variable
 			f.SourceName = best.unit.demangled(f.Before)
 		}

@@ -12,12 +12,8 @@ import (
 // pieces keep the vector's debug location and, if it was loaded, its pointer. The IR
 // still says whose those are.
 
-// An origin is the place of an instruction in the source, which a load shares with the
-// arithmetic of its address. For a load that llc has moved, it is the pointer.
-type origin struct {
-	location string
-	isLoad   bool
-}
+// An origin is the pointer of a load, or the debug location of any other instruction.
+type origin struct{ pointer, location string }
 
 var (
 	pointerInIR  = regexp.MustCompile(`, ptr [^%,]*%([-\w.$]+)`)
@@ -25,11 +21,11 @@ var (
 )
 
 func originOf(location string, isLoad bool, text string, pointer *regexp.Regexp) origin {
-	if location != "" || !isLoad {
-		return origin{location, isLoad}
+	if !isLoad {
+		return origin{location: location}
 	}
 	if match := pointer.FindStringSubmatch(text); match != nil {
-		return origin{match[1], true}
+		return origin{pointer: match[1]}
 	}
 	return origin{}
 }
@@ -59,12 +55,13 @@ func variablesByOrigin(m *mir.Module, f *llvmir.Func) map[origin]string {
 	}
 	variables := map[origin]string{}
 	for in := range f.Instrs() {
-		if name := names[in.Result]; name != "" {
-			text := m.Source.Text[in.Start:in.End]
-			isLoad := ir.Opcode(in) == "load"
-			variables[origin{in.Debug, isLoad}] = name
-			variables[originOf("", isLoad, text, pointerInIR)] = name
+		text := m.Source.Text[in.Start:in.End]
+		from := originOf(in.Debug, ir.Opcode(in) == "load", text, pointerInIR)
+		name := names[in.Result]
+		if other, isShared := variables[from]; isShared && other != name {
+			name = "" // all of a macro has one location, so that proves nothing
 		}
+		variables[from] = name
 	}
 	delete(variables, origin{})
 	return variables

@@ -114,8 +114,9 @@ func (b *browser) press(keys string) { b.t.Helper(); b.do(chromedp.KeyEvent(keys
 // starts with some text.
 func (b *browser) click(selector, text string) {
 	b.t.Helper()
-	at := eval[[2]float64](b, `(box => [box.x + box.width / 2, box.y + box.height / 2])(
-		[...document.querySelectorAll("`+selector+`")].find(e => e.textContent.startsWith("`+text+`")).getBoundingClientRect())`)
+	find := `[...document.querySelectorAll("` + selector + `")].find(e => e.textContent.startsWith("` + text + `"))`
+	eval[bool](b, `document.getElementById("scroller").scrollLeft = 0, ui.draw(), `+find+`.scrollIntoView({block: "nearest"}), true`)
+	at := eval[[2]float64](b, `(box => [box.x + box.width / 2, box.y + box.height / 2])(`+find+`.getBoundingClientRect())`)
 	b.do(chromedp.MouseClickXY(at[0], at[1]))
 }
 

@@ -1,17 +1,21 @@
 // The canvas beside the listing. Time runs down; from left to right come the
-// live ranges, the registers, the spill area and the pressure.
+// registers, the spill area, the pressure and the live ranges. What does not fit scrolls.
 
-const HEADER = 56, GUTTER = 18, PRESSURE_WIDTH = 80, WIDEST_COLUMN = 34, MOST_RANGES = 40;
+const HEADER = 56, GUTTER = 18, PRESSURE_WIDTH = 80, MOST_RANGES = 40;
+// A narrow column has its name sideways. Up to FEW_COLUMNS are wide enough to have it across.
+const NARROW_COLUMN = 14, RANGE_COLUMN = 19, WIDEST_COLUMN = 46, OVERVIEW_COLUMN = 3, FEW_COLUMNS = 16, LETTER = 6;
 const THEME = "paper panel rule ink faint accent glow good warn bad exec sealed saturation fill-light edge-light sans mono".split(" ");
 
 const hueOf = v => Math.round(215 + v.hue * 137.5) % 360;
+const labelOf = v => v.variable ?? v.family;
 
 class RegisterMap {
   constructor(canvas, model) {
     Object.assign(this, {canvas, model, pen: canvas.getContext("2d")});
     this.groups = model.views.map((_, view) => this.groupColumns(view));
     this.allRanges = model.views.map((_, view) => this.rangeColumns(model.values.filter(v => v.view === view)));
-    this.peaks = new Map(model.views.flatMap(v => v.banks).map(b => [b, b.demand.reduce((a, n) => Math.max(a, n), 0)]));
+    this.peaks = new Map(model.views.flatMap(v => v.banks).map(b => [b, b.demand[model.peakOf(b)]]));
+    this.longestName = model.values.reduce((n, v) => v.family[0] === "$" ? n : Math.max(n, labelOf(v).length), 3);
   }
 
   // The columns of each bank and of the spill area. null stands for a run of unused registers.
@@ -56,34 +60,49 @@ class RegisterMap {
     return {families, count};
   }
 
-  pressureWidth(view) { return 10 + PRESSURE_WIDTH * this.groups[view].filter(g => g.bank).length; }
+  // The banks that get a pressure curve.
+  busyBanks(view) { return this.model.views[view].banks.filter(bank => this.peaks.get(bank) > 0); }
 
-  // How many pixels the map would like.
-  appetite(view) {
-    const ranges = this.allRanges[view].count, columns = this.groups[view].reduce((n, g) => n + g.columns.length + 1, 0);
-    return (ranges <= MOST_RANGES ? ranges * 20 : 100) + columns * 24 + this.pressureWidth(view) + 3 * GUTTER;
+  columnCount(view) { return this.groups[view].reduce((n, g) => n + g.columns.length, 0); }
+
+  readableColumn(view) {
+    if (this.columnCount(view) > FEW_COLUMNS) return NARROW_COLUMN;
+    return Math.min(WIDEST_COLUMN, (this.longestName + 1) * LETTER);
   }
 
-  arrange(ui) {
-    const model = this.model, groups = this.groups[ui.view];
-    let ranges = this.allRanges[ui.view];
-    const crowded = ranges.count > MOST_RANGES;
-    if (crowded) ranges = this.rangeColumns([model.values[model.step?.value], ui.value].filter(v => v?.view === ui.view).flatMap(v => model.families.get(v.family)));
-    const columns = groups.reduce((n, g) => n + g.columns.length, 0), least = 66;
-    const room = this.width - ui.listingWidth - this.pressureWidth(ui.view) - GUTTER * (groups.length + 2);
-    const share = crowded ? Math.min(100, room / 8) : Math.min(ranges.count * 24, room * ranges.count / (ranges.count + 1.6 * columns));
-    const rangesWidth = Math.max(least, share);
-    this.ranges = {...ranges, x: ui.listingWidth + 6, width: rangesWidth, step: Math.min(24, rangesWidth / Math.max(ranges.count, 1)), title: crowded ? "In focus" : "Live ranges"};
-    const leastTotal = groups.filter(g => g.columns.length * (room - rangesWidth) / columns < 44).length * 44;
-    this.column = Math.max(0.1, Math.min(WIDEST_COLUMN, (room - rangesWidth - leastTotal) / Math.max(columns, 1)));
+  // The pixels that everything but the columns of registers takes.
+  margins(view) {
+    const ranges = this.allRanges[view].count;
+    const rangesWidth = ranges <= MOST_RANGES ? ranges * RANGE_COLUMN : 66;
+    return rangesWidth + PRESSURE_WIDTH * this.busyBanks(view).length + GUTTER * (this.groups[view].length + 2);
+  }
+
+  // How many pixels the map would like.
+  appetite(view) { return this.columnCount(view) * this.readableColumn(view) + this.margins(view); }
+
+  // Gives everything its x, and returns the width of it all.
+  arrange(ui, width) {
+    const model = this.model, view = ui.view;
+    const share = (width - ui.listingWidth - this.margins(view)) / Math.max(this.columnCount(view), 1);
+    this.column = Math.min(WIDEST_COLUMN, Math.max(share, ui.overview ? OVERVIEW_COLUMN : this.readableColumn(view)));
     this.xOf = new Map();
-    let x = this.ranges.x + rangesWidth + GUTTER;
-    for (const group of groups) {
+    let x = ui.listingWidth + 6;
+    for (const group of this.groups[view]) {
       group.x = x;
       group.columns.forEach((place, i) => this.xOf.set(place, x + i * this.column));
       x += Math.max(44, group.columns.length * this.column) + GUTTER;
     }
     this.pressureX = x;
+    x += PRESSURE_WIDTH * this.busyBanks(view).length + GUTTER / 2;
+
+    let ranges = this.allRanges[view];
+    const crowded = ranges.count > MOST_RANGES;
+    if (crowded) {
+      const inFocus = [model.values[model.step?.value], ui.value].filter(v => v?.view === view);
+      ranges = this.rangeColumns(inFocus.flatMap(v => model.families.get(v.family)));
+    }
+    this.ranges = {...ranges, x, step: RANGE_COLUMN, title: crowded ? "In focus" : "Live ranges"};
+    return x + (ranges.count > 0 ? Math.max(66, ranges.count * RANGE_COLUMN) : 0);
   }
 
   draw(ui) {
@@ -92,13 +111,15 @@ class RegisterMap {
     Object.assign(canvas, {width: this.width * ratio, height: this.height * ratio});
     Object.assign(canvas.style, {width: this.width + "px", height: this.height + "px"});
     pen.scale(ratio, ratio);
+    pen.translate(-ui.scrollX, 0);
     this.theme = Object.fromEntries(THEME.map(name => [name, css.getPropertyValue("--" + name)]));
     this.firstRow = Math.floor(ui.scroll / ui.rowHeight);
     this.endRow = Math.min(this.model.rows.length, Math.ceil((ui.scroll + this.height) / ui.rowHeight));
     this.bottom = Math.min(this.height, this.y(this.model.rows.length * TICKS));
-    this.arrange(ui);
     this.drawColumns();
     this.drawRows();
+    this.overview = ui.rowHeight < 2 ? new Overview(this) : undefined;
+    this.overview?.draw();
     this.drawValues();
     this.drawStep();
     this.drawHints();
@@ -109,7 +130,11 @@ class RegisterMap {
   y(time) { return HEADER + time / TICKS * this.ui.rowHeight - this.ui.scroll; }
   rowAt(y) { return Math.floor((y - HEADER + this.ui.scroll) / this.ui.rowHeight); }
   // The last thing drawn at a point: {value} or {text}.
-  targetAt(x, y) { return y < HEADER ? undefined : this.targets.findLast(t => x >= t.x && x < t.x + t.w && y >= t.y - 1 && y <= t.y + t.h + 1); }
+  targetAt(x, y) {
+    if (y < HEADER) return undefined;
+    const isHit = t => x >= t.x && x < t.x + t.w && y >= t.y - 1 && y <= t.y + t.h + 1;
+    return this.targets.findLast(isHit) ?? this.overview?.targetAt(x, y);
+  }
 
   fill(color, x, y, w, h) {
     this.pen.fillStyle = color;
@@ -154,29 +179,32 @@ class RegisterMap {
 
   drawRows() {
     const {theme, ui, model} = this;
-    let lastRule = -Infinity;
+    let lastRule = -Infinity, lastSeal = -Infinity;
     for (let i = this.firstRow; i < this.endRow; i++) {
       const row = model.rows[i], y = this.y(i * TICKS);
-      if (row.sealed && ui.view === 0) {
+      if (row.sealed && ui.view === 0 && y >= lastSeal + 1) {
+        lastSeal = y;
         this.fill(theme.sealed, 0, y, this.pressureX - GUTTER / 2, ui.rowHeight);
-        this.fill(theme.exec, 0, y, 3, ui.rowHeight);
       }
-      if (row.label && i > 0 && y > lastRule + 6) this.fill(theme.rule, 0, lastRule = y, this.width, 1);
+      if (row.label && i > 0 && y > lastRule + 6) this.fill(theme.rule, ui.scrollX, lastRule = y, this.width, 1);
     }
-    for (const row of ui.litRows) this.fill(theme.glow, 0, this.y(row * TICKS), this.width, Math.max(2, ui.rowHeight));
+    for (const row of ui.litRows) this.fill(theme.glow, ui.scrollX, this.y(row * TICKS), this.width, Math.max(2, ui.rowHeight));
   }
 
   drawValues() {
     const {model, ui, ranges} = this, from = this.firstRow * TICKS, to = this.endRow * TICKS, step = model.step;
     const spilledSoFar = v => v.spilled && model.places[v.index] !== WAITING;
-    const visible = model.values.filter(v => v.view === ui.view && v.from < to && v.to > from && model.places[v.index] !== ABSENT);
+    const marked = new Set([...ui.chosenValues, ...[step?.value, ...(step?.kind === "pin" ? step.moves ?? [] : []).map(m => m.value)].map(i => model.values[i])]);
+    // An overview has drawn the rest already.
+    const candidates = this.overview ? [...marked, model.values[step?.other]].filter(Boolean) : model.values;
+    const visible = candidates.filter(v => v.view === ui.view && v.from < to && v.to > from && model.places[v.index] !== ABSENT);
     for (const v of [...visible.filter(v => v.spilled), ...visible.filter(v => !v.spilled)]) {
       const place = model.places[v.index], family = ranges.families.get(v.family);
-      const outline = v === ui.value || v.index === step?.value ? this.theme.ink : v.index === step?.other ? this.theme.bad : undefined;
+      const outline = marked.has(v) ? this.theme.ink : v.index === step?.other ? this.theme.bad : undefined;
       const isOut = spilledSoFar(v) || place === OUT || place >= MEMORY;
       if (family) {
         const look = isOut ? "spilled" : place === WAITING ? "waiting" : "placed";
-        this.drawBars(v, lane => ranges.x + (family.column + v.lane - family.lo + lane) * ranges.step, ranges.step, {look, outline});
+        this.drawBars(v, lane => ranges.x + (family.column + v.lane - family.lo + lane) * ranges.step, ranges.step, {look, outline, label: true});
       }
       if (place >= 0) this.drawBars(v, lane => this.xOf.get(place + lane), this.column, {look: "placed", outline, label: true});
     }
@@ -208,15 +236,15 @@ class RegisterMap {
       pen.setLineDash(look === "spilled" || look === "tried" || look === "left" ? [3, 3] : []);
       pen.stroke();
     }
-    if (!label || !tallest || tallest.h < 11) return;
-    const length = v.family.length * 6, top = Math.max(tallest.y, HEADER);
-    if (length <= tallest.w) {
-      this.text(v.family, tallest.x + tallest.w / 2, top + Math.min(13, tallest.h - 2), theme.ink);
+    if (!label || !tallest || tallest.h < 9) return;
+    const name = labelOf(v), length = name.length * LETTER, top = Math.max(tallest.y, HEADER);
+    if (length <= tallest.w + 4) {
+      this.text(name, tallest.x + tallest.w / 2, top + Math.min(13, tallest.h - 2), theme.ink);
     } else if (tallest.w >= 9 && tallest.y + tallest.h - top > length + 6) {
       pen.save();
       pen.translate(tallest.x + tallest.w / 2 - 3.5, top + 4);
       pen.rotate(Math.PI / 2);
-      this.text(v.family, 0, 0, theme.ink, undefined, "left");
+      this.text(name, 0, 0, theme.ink, undefined, "left");
       pen.restore();
     }
   }
@@ -246,8 +274,7 @@ class RegisterMap {
 
   // One curve for each bank: pale for what the code needs, solid for what is left after spilling.
   drawPressure() {
-    const {pen, theme, ui} = this, banks = this.groups[ui.view].filter(g => g.bank).map(g => g.bank);
-    const share = Math.min(170, this.width - this.pressureX - 10) / banks.length;
+    const {pen, theme, ui} = this, banks = this.busyBanks(ui.view), share = PRESSURE_WIDTH;
     this.curves = banks.map((bank, n) => {
       const peak = this.peaks.get(bank), showsCeiling = bank.ceiling <= 1.5 * peak;
       const x = this.pressureX + n * share, scale = (share - 24) / Math.max(1, peak, showsCeiling ? bank.ceiling : 0);
@@ -276,10 +303,8 @@ class RegisterMap {
 
   drawHeader() {
     const {theme, column, ranges, model, ui} = this, title = (text, x) => this.text(text, x, 18, theme.ink, "600 11px " + theme.sans, "left");
-    this.fill(theme.paper, 0, 0, this.width, HEADER);
-    this.fill(theme.rule, 0, HEADER - 1, this.width, 1);
-    title(ui.allocated ? "Allocated code" : "Code, in the order of the scan", 12);
-    this.text(model.report.file.split(/[\\/]/).pop().slice(-34), 12, 49, theme.faint, undefined, "left");
+    this.fill(theme.paper, ui.scrollX, 0, this.width, HEADER);
+    this.fill(theme.rule, ui.scrollX, HEADER - 1, this.width, 1);
     // Labels go from left to right. One that would touch the last moves up a line, or is dropped.
     const free = [0, 0];
     const label = (text, centre, lines = 1) => {
@@ -288,8 +313,6 @@ class RegisterMap {
       this.text(text, centre, 49 - 12 * line, theme.faint);
       free[line] = centre + half + 2;
     };
-    title(ranges.title, ranges.x);
-    for (const [name, f] of ranges.families) label(name, ranges.x + (f.column + (f.hi - f.lo) / 2) * ranges.step, 2);
     for (const group of this.groups[ui.view]) {
       title(group.title, group.x);
       const every = column >= 19 ? 1 : 2 ** Math.ceil(Math.log2(30 / column)), ceilingX = group.x + group.ceilingAt * column;
@@ -300,7 +323,14 @@ class RegisterMap {
       });
       if (group.bank && ceilingX > group.x + 40) this.text("ceiling " + group.bank.ceiling, ceilingX + 2, 34, theme.bad, "11px " + theme.sans, "right");
     }
-    title("Pressure", this.pressureX);
+    if (this.curves.length > 0) title("Pressure", this.pressureX);
     for (const curve of this.curves) this.text(curve.label, curve.x, 49, theme.faint, undefined, "left");
+    if (ranges.count > 0) title(ranges.title, ranges.x);
+    for (const [name, f] of ranges.families) label(name, ranges.x + (f.column + (f.hi - f.lo) / 2) * ranges.step, 2);
+
+    const left = ui.scrollX + ui.listingX;
+    this.fill(theme.paper, left, 0, ui.listingWidth, HEADER - 1);
+    title(ui.allocated ? "Allocated code" : "Code, in the order of the scan", left + 12);
+    this.text(model.report.file.split(/[\\/]/).pop().slice(-34), left + 12, 49, theme.faint, undefined, "left");
   }
 }

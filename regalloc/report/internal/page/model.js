@@ -32,6 +32,8 @@ class Model {
       }
       if (!v.spilled) this.byName.set(v.name, v);
     });
+    this.homes = [...this.places]; // after the last step
+    for (const step of this.steps) for (const move of step.moves ?? []) this.homes[move.value] = move.to;
   }
 
   // The step that was taken last, if any.
@@ -53,8 +55,23 @@ class Model {
   valueNamed(name, row) {
     const family = this.families.get(name) ?? this.families.get(name.replace(/\.sub.*/, "")) ?? [];
     const present = family.filter(v => !v.spilled && this.places[v.index] !== ABSENT);
-    return present.find(v => v.rows.includes(row)) ?? this.byName.get(name) ?? present[0];
+    const holds = v => v.holds?.some(h => h.name === name);
+    const inRow = present.filter(v => v.rows.includes(row));
+    return inRow.find(holds) ?? (inRow[0]?.fixed ? present.find(holds) : undefined) ?? inRow[0] ?? this.byName.get(name) ?? present.find(holds) ?? present[0];
   }
+
+  // The values that are live during a row, as far as the steps have made them.
+  liveAt(row) {
+    const from = row * TICKS, to = from + TICKS;
+    const exists = v => this.places[v.index] !== ABSENT && !(v.spilled && this.places[v.index] === WAITING);
+    return this.values.filter(v => v.from < to && v.to > from && exists(v) && v.spans.some(s => s.from < to && s.to > from));
+  }
+
+  // The first row in which a bank is fullest.
+  peakOf(bank) { return bank.demand.reduce((best, need, row) => need > bank.demand[best] ? row : best, 0); }
+
+  // How many registers of a view a row needs.
+  needAt(view, row) { return this.views[view].banks.reduce((n, bank) => n + bank.demand[row], 0); }
 
   bankAt(view, place) { return this.views[view].banks.findLast(b => b.first <= place); }
 
@@ -65,10 +82,11 @@ class Model {
     return width > 1 ? `${letter}[${n}:${n + width - 1}]` : letter + n;
   }
 
-  whereIs(v) {
-    const place = this.places[v.index];
-    if (place >= MEMORY) return v.view === 0 ? "spilled to scratch memory" : "spilled to a lane of a VGPR";
-    if (place >= 0) return "in " + this.spell(v.view, place, v.width);
+  // Where a value is, or a register that it holds.
+  whereIs(v, {offset, width} = {offset: 0, width: v.width}, place = this.places[v.index]) {
+    if (place >= MEMORY) return `spilled to ${this.spell(v.view, place)}, ${v.view === 0 ? "in scratch memory" : "a lane of a VGPR"}`;
+    if (place >= 0) return (v.spill ? "spilled to " : "in ") + this.spell(v.view, place + offset, width);
+    if (v.spill && place === WAITING) return "spilled in a later step";
     return {[WAITING]: "waiting for a register", [OUT]: "spilled", [ABSENT]: "not there at this step"}[place];
   }
 

@@ -27,6 +27,14 @@ var (
 	mapScript string
 	//go:embed panels.js
 	panelsScript string
+	//go:embed listing.js
+	listingScript string
+	//go:embed selection.js
+	selectionScript string
+	//go:embed overview.js
+	overviewScript string
+	//go:embed address.js
+	addressScript string
 	//go:embed main.js
 	mainScript string
 )
@@ -62,8 +70,10 @@ func Write(w io.Writer, title string, entries []Entry) error {
 	put := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format, args...) }
 	put(head, html.EscapeString(title), style, body)
 	for i, e := range entries {
-		put("<pre data-title=\"%s\" data-entry=\"%s\">%s</pre>\n", html.EscapeString(e.Title), strings.Join(packed[i], " "), html.EscapeString(e.Text))
+		put("<pre data-title=\"%s\" data-trouble=\"%s\"", html.EscapeString(e.Title), html.EscapeString(e.Trouble))
+		put(" data-entry=\"%s\">%s</pre>\n", strings.Join(packed[i], " "), html.EscapeString(e.Text))
 	}
-	put("</div>\n<script>\n\"use strict\";\n%s</script>\n</html>\n", strings.Join([]string{modelScript, mapScript, panelsScript, mainScript}, "\n"))
+	scripts := []string{modelScript, mapScript, overviewScript, panelsScript, listingScript, selectionScript, addressScript, mainScript}
+	put("</div>\n<script>\n\"use strict\";\n%s</script>\n</html>\n", strings.Join(scripts, "\n"))
 	return out.Flush()
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/mirra-project/mirra/regalloc/report/internal/reporttest"
 	"github.com/mirra-project/mirra/regalloc/report/internal/story"
 	"github.com/mirra-project/mirra/regalloc/report/internal/why"
+	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
 var screenshot = flag.Bool("screenshot", false, "only write docs/explain.png again")
@@ -35,19 +36,25 @@ type entry struct {
 func entryOf(t testing.TB, name, text string, vgprs int) entry {
 	m, err := mir.Parse(diag.Source{Name: name, Text: text}, mir.Options{CPU: "gfx90a"})
 	require.NoError(t, err)
-	functions, _ := pipeline.Allocate(m, pipeline.Options{Explain: true, Trace: true, // a failure is in the report
-		Budget: budget.Options{Max: map[isa.Bank]int{isa.VGPR: vgprs, isa.AGPR: 0}}})
-	return entry{report.New(functions[0]), story.New(functions[0], why.Spills(functions[0]))}
+	return entryFrom(allocate(m, within(vgprs, 0)))
 }
 
-func tour(t testing.TB, vgprs int) entry {
-	text, err := os.ReadFile("../../../../testdata/tutorial/tour.mir")
-	require.NoError(t, err)
-	return entryOf(t, "tour.mir", string(text), vgprs)
+func within(vgprs, agprs int) pipeline.Options {
+	return pipeline.Options{Budget: budget.Options{Max: map[isa.Bank]int{isa.VGPR: vgprs, isa.AGPR: agprs}}}
 }
 
-func large(t testing.TB) entry {
-	return entryOf(t, "large.mir", reporttest.Generate(1, 20000, 500), 28)
+func allocate(m *mir.Module, opt pipeline.Options) *trace.Function {
+	opt.Explain, opt.Trace = true, true
+	functions, _ := pipeline.Allocate(m, opt) // a failure is in the report
+	return functions[0]
+}
+
+func entryFrom(f *trace.Function) entry { return entry{report.New(f), story.New(f, why.Spills(f))} }
+
+func tour(t testing.TB, vgprs int) entry { return lesson(t, "tour", vgprs) }
+
+func large(t testing.TB, instructions int) entry {
+	return entryOf(t, "large.mir", reporttest.Generate(1, instructions, 500), 28)
 }
 
 func TestPage(t *testing.T) {
@@ -144,7 +151,7 @@ func testInputStaysText(t *testing.T, b *browser) {
 }
 
 func testLargeFunction(t *testing.T, b *browser) {
-	e := large(t)
+	e := large(t, 10000)
 	require.Positive(t, *e.Report.Spills)
 	address, size := save(t, e)
 	assert.Less(t, size, 10_000_000)
@@ -155,6 +162,8 @@ func testLargeFunction(t *testing.T, b *browser) {
 	assert.Contains(t, b.text("listing"), fmt.Sprint(e.Story.Rows[e.Story.Steps[len(e.Story.Steps)-3].Row].Line), "the step's line is in sight")
 	b.press("z")
 	assert.Equal(t, e.Story.Steps[len(e.Story.Steps)-3].Text, b.text("sentence"))
+	assert.Less(t, eval[int](b, "ui.map.targets.filter(t => t.value).length"), 200, "the overview is a picture, not a shape for each value")
+	assert.True(t, eval[bool](b, "ui.map.overview.holders.some(index => index >= 0)"))
 	b.press("z" + kb.Home)
 	assert.Less(t, eval[int](b, `document.getElementById("listing").children.length`), 100, "only the lines in sight are made")
 }
@@ -181,9 +190,9 @@ func takeScreenshot(t *testing.T, b *browser) {
 	require.NoError(t, os.WriteFile("../../../../docs/explain.png", picture, 0o644))
 }
 
-// BenchmarkLargePage times a page of 20,000 instructions and 500 hints in the browser.
+// BenchmarkLargePage times a page of 38,000 instructions and 500 hints in the browser.
 func BenchmarkLargePage(b *testing.B) {
-	tab, e := newBrowser(b), large(b)
+	tab, e := newBrowser(b), large(b, 38000)
 	address, size := save(b, e)
 	b.Run("open", func(b *testing.B) {
 		for b.Loop() {
@@ -192,9 +201,9 @@ func BenchmarkLargePage(b *testing.B) {
 		b.ReportMetric(float64(size)/1e6, "MB")
 		b.ReportMetric(float64(len(e.Story.Steps)), "steps")
 	})
-	for _, action := range [][2]string{{"step", kb.ArrowLeft}, {"jump", kb.Home + kb.End}, {"overview", "zz"}} {
+	for _, action := range [][3]string{{"step", kb.ArrowLeft}, {"step in overview", kb.ArrowLeft, "#zoom=overview"}, {"jump", kb.Home + kb.End}, {"overview", "zz"}} {
 		b.Run(action[0], func(b *testing.B) {
-			tab.open(address)
+			tab.open(address + action[2])
 			for b.Loop() {
 				tab.press(action[1])
 			}

@@ -2,6 +2,7 @@ package story
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -74,6 +75,7 @@ func (t *teller) addFixed() {
 // holdBack keeps a hinted value waiting until the step that pins it.
 func (t *teller) holdBack(index int) {
 	v := &t.Values[index]
+	t.homes[index] = v.Start
 	if v.Hint < 0 || v.Family[0] == '$' {
 		return
 	}
@@ -132,6 +134,20 @@ func (t *teller) appendStretch(list []stretch, s stretch) []stretch {
 		}
 	}
 	return append(list, s)
+}
+
+// fixedAt returns, for each of some registers, the last stretch to start by the end of a row.
+func (t *teller) fixedAt(base isa.Unit, width, row int) (found []*stretch) {
+	for unit := int16(base) + int16(width) - 1; unit >= int16(base); unit-- {
+		after := sort.Search(len(t.fixed), func(i int) bool {
+			s := &t.fixed[i]
+			return s.Dword > unit || s.Dword == unit && t.rowAt(s.Start) > row
+		})
+		if after > 0 && t.fixed[after-1].Dword == unit {
+			found = append(found, &t.fixed[after-1])
+		}
+	}
+	return found
 }
 
 // fixedHolder returns the stretch that starts a hold, from one slot to another,

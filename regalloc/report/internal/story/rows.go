@@ -49,6 +49,12 @@ func (s *Story) layOut(f *trace.Function, g *cfg.Graph) *layout {
 	for n, index := range g.Order {
 		position[index] = n
 	}
+	type gap struct {
+		row   int
+		block *mir.Block
+		at    int
+	}
+	var sealed []gap
 	s.Rows = make([]Row, 0, f.Before.NumInstrs()+len(blocks))
 	for n, index := range g.Order {
 		b := blocks[index]
@@ -73,7 +79,12 @@ func (s *Story) layOut(f *trace.Function, g *cfg.Graph) *layout {
 			if row.Exec = in.WritesExec(); row.Exec {
 				block.Exec = append(block.Exec, in.Op.Name)
 			}
-			row.Sealed = !open[index][i] && !row.isPHI && in.Op != mir.Comment
+			if f.SourceText != "" {
+				row.Origin = lineIn(file, pos)
+			}
+			if !open[index][i] && !row.isPHI && in.Op != mir.Comment {
+				sealed = append(sealed, gap{len(s.Rows), b, i})
+			}
 			if in.Line > 0 {
 				l.byLine[in.Line-l.firstLine] = int32(len(s.Rows))
 			}
@@ -83,6 +94,9 @@ func (s *Story) layOut(f *trace.Function, g *cfg.Graph) *layout {
 		s.Blocks = append(s.Blocks, block)
 	}
 	l.rows = len(s.Rows)
+	for _, g := range sealed { // now that every line has its row
+		s.Rows[g.row].Sealed = l.sealOf(f.Before, g.block, g.at)
+	}
 	for index, rows := range l.rowsOf(f.After) {
 		for i, in := range f.After.Blocks[index].Instrs {
 			if text := shown(f.After, in); text != "" {

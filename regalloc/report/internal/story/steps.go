@@ -25,6 +25,7 @@ type teller struct {
 
 	index         []int // in Story.Values, of each value of c, or -1
 	fixed         []stretch
+	homes         map[int]Place  // of each fixed value
 	pins          map[int][]Move // by hint
 	spilledByScan map[code.ID]bool
 	slots         []Place // where each stack slot starts
@@ -33,7 +34,7 @@ type teller struct {
 
 func newTeller(s *Story, f *trace.Function, scan *trace.Scan, view int, rows *layout, n *names) *teller {
 	t := &teller{Story: s, f: f, scan: scan, c: scan.Code, view: view, layout: rows, clock: rows.clockOf(scan.Code), names: n,
-		pins: map[int][]Move{}, spilledByScan: map[code.ID]bool{}}
+		homes: map[int]Place{}, pins: map[int][]Move{}, spilledByScan: map[code.ID]bool{}}
 	for _, d := range scan.Decisions {
 		if d.Kind == code.SentToMemory {
 			t.spilledByScan[d.Value] = true
@@ -171,6 +172,14 @@ func (t *teller) tellHint(v *trace.Verdict, value int, moves []Move) {
 	}
 	if len(followers) > 0 {
 		text += "; it takes " + list(followers) + " along, so no move is needed between them"
+	}
+	// Hints on one accumulator share its values, so another's may be here too.
+	for _, s := range t.fixedAt(v.Bank.Unit(v.Register), v.Width, row) {
+		move := Move{s.value, t.homes[s.value]}
+		value = s.value
+		if !slices.Contains(moves, move) {
+			moves = append(moves, move)
+		}
 	}
 	t.say(Pinned, value, text+".", moves...).Row = row
 }

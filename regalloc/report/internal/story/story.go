@@ -5,6 +5,8 @@
 // sentence and the moves that it makes, so a viewer needs only to replay them.
 //
 //	rows.go    the lines, and when each slot of the allocator falls among them
+//	sealed.go  why a line is sealed
+//	source.go  the user's source beside them
 //	values.go  what to call each value, and where it is live
 //	fixed.go   the same for hinted and physical registers
 //	steps.go   the sentences for what comes before the scan
@@ -26,7 +28,8 @@ type Story struct {
 	Views  []View  `json:"views"` // vector, then scalar
 	Values []Value `json:"values"`
 	Steps  []Step  `json:"steps"`
-	Hints  []Hint  `json:"hints"` // one for each verdict
+	Hints  []Hint  `json:"hints"`  // one for each verdict
+	Source *Source `json:"source"` // nil for MIR
 }
 
 // A Hint is the rows of a hint and of each link on its path.
@@ -41,10 +44,11 @@ type Row struct {
 	After   []string `json:"after,omitempty"`  // what it became, with the code added beside it
 	Line    int      `json:"line"`             // in the user's source; 0 if it has none
 	Source  string   `json:"source,omitempty"` // that line, if it is not MIR
+	Origin  int      `json:"origin,omitempty"` // its line in Story.Source
 	Block   int      `json:"block"`
 	IsLabel bool     `json:"label,omitempty"`
 	Exec    bool     `json:"exec,omitempty"`   // it changes the exec mask
-	Sealed  bool     `json:"sealed,omitempty"` // no vector code may be inserted before it
+	Sealed  *Seal    `json:"sealed,omitempty"` // no vector code may be inserted before it
 
 	where string // "line 7"
 	isPHI bool
@@ -105,20 +109,29 @@ type Span struct {
 type Value struct {
 	Name string `json:"name"` // unique: %3, %3.sub1, or %3#2 for a later stretch of %3
 	// Family is the register of the input that it is part of, from lane Lane on.
-	Family   string   `json:"family"`
-	Lane     int      `json:"lane"`
-	Hue      int      `json:"hue"`               // numbers the families
-	Aliases  []string `json:"aliases,omitempty"` // other registers that were merged into it
-	View     int      `json:"view"`
-	Width    int      `json:"width"`
-	Spans    []Span   `json:"spans"`
-	Rows     []int    `json:"rows"`               // that write or read it
-	Hint     int      `json:"hint"`               // index of the hint that reaches it, or -1
-	Fixed    bool     `json:"fixed,omitempty"`    // by a hint, or because the input names the register
-	Spilled  bool     `json:"spilled,omitempty"`  // it holds a lane that is out of its register
-	Start    Place    `json:"start"`              // before the first step
-	Variable string   `json:"variable,omitempty"` // the source's name for it
-	Spill    *Spill   `json:"spill,omitempty"`    // if it ends up out of its register
+	Family   string    `json:"family"`
+	Lane     int       `json:"lane"`
+	Hue      int       `json:"hue"`               // numbers the families
+	Aliases  []string  `json:"aliases,omitempty"` // other registers that were merged into it
+	Holds    []Holding `json:"holds,omitempty"`
+	View     int       `json:"view"`
+	Width    int       `json:"width"`
+	Spans    []Span    `json:"spans"`
+	Rows     []int     `json:"rows"`               // that write or read it
+	Hint     int       `json:"hint"`               // index of the hint that reaches it, or -1
+	Fixed    bool      `json:"fixed,omitempty"`    // by a hint, or because the input names the register
+	Spilled  bool      `json:"spilled,omitempty"`  // it holds a lane that is out of its register
+	Start    Place     `json:"start"`              // before the first step
+	Variable string    `json:"variable,omitempty"` // the source's name for it
+	Spill    *Spill    `json:"spill,omitempty"`    // if it ends up out of its register
+}
+
+// A Holding says where a register of the input is, counted from a value's first dword.
+// It may reach beyond a value that is fixed.
+type Holding struct {
+	Name   string `json:"name"`
+	Offset int    `json:"offset"`
+	Width  int    `json:"width"`
 }
 
 // A Spill tells of a value that waits in memory or in a spare register.
@@ -199,6 +212,7 @@ func New(f *trace.Function, spills []why.Spill) *Story {
 			s.Hints[i].Path[k] = rows.rowOf(reach.Via)
 		}
 	}
+	s.Source = sourceOf(f.SourceText, f.Locate(nil).Line, s.Rows)
 	names := newNames(f, vector.Code.Func)
 	s.Views = []View{{Name: "vector"}, {Name: "scalar"}}
 	newTeller(s, f, scalar, 1, rows, names).tell(spills)

@@ -148,7 +148,7 @@ func TestValuesHaveTheNamesOfTheInput(t *testing.T) {
 		if row.Exec {
 			exec = append(exec, row.Line)
 		}
-		if row.Sealed {
+		if row.Sealed != nil {
 			sealed = append(sealed, row.Line)
 		}
 	}

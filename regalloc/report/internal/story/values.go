@@ -129,16 +129,35 @@ func (t *teller) mention(v *Value, r *code.Ref) {
 	}
 	if o := t.names.operand(t.c, r); o != nil && o.Kind == mir.Virtual {
 		t.adopt(v, t.names.original[o.VReg()])
+		t.noteHolding(v, r, t.names.original[o.VReg()])
+	}
+	if t.f.Variable != nil && v.Variable == "" && r.Is(code.Def) && !r.Is(code.Transfer) && !t.c.StepOf(r).Added {
+		v.Variable = t.f.Variable(t.c.InstrAt(r.Point))
 	}
 }
 
+// noteHolding records where a register is, if a ref names the whole of it.
+func (t *teller) noteHolding(v *Value, r *code.Ref, reg mir.VReg) {
+	h := Holding{Name: t.names.spelled[reg], Offset: int(r.Offset), Width: int(r.Width)}
+	if v.Fixed {
+		h.Offset -= int(v.Start)
+	}
+	isWhole := h.Width == t.names.work.Regs[reg].Class.Width
+	isValue := h.Name == v.Family && h.Offset == 0 && h.Width == v.Width
+	if isWhole && !isValue && len(v.Holds) < mostAliases && !slices.Contains(v.Holds, h) {
+		v.Holds = append(v.Holds, h)
+	}
+}
+
+// mostAliases keeps the searches among them short.
+const mostAliases = 32
+
 // adopt notes that v holds a register of the input.
 func (t *teller) adopt(v *Value, reg mir.VReg) {
-	const most = 32 // keeps the search short
 	if v.Hint < 0 {
 		v.Hint = t.names.hint[reg]
 	}
-	if name := t.names.spelled[reg]; name != v.Family && len(v.Aliases) < most && !slices.Contains(v.Aliases, name) {
+	if name := t.names.spelled[reg]; name != v.Family && len(v.Aliases) < mostAliases && !slices.Contains(v.Aliases, name) {
 		v.Aliases = append(v.Aliases, name)
 	}
 }

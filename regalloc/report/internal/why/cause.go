@@ -26,8 +26,9 @@ type judge struct {
 	scan     trace.Scan
 	c        *code.Code
 	demand   [isa.NumBanks]curve
-	ceiling  [isa.NumBanks]int // usable registers
-	limit    [isa.NumBanks]int // those of them that the allocator aimed for
+	ceiling  [isa.NumBanks]int           // usable registers
+	limit    [isa.NumBanks]int           // those of them that the allocator aimed for
+	taken    [isa.NumBanks]code.Pressure // registers that hold something in the end
 	resident map[identity][]code.Segment
 }
 
@@ -40,6 +41,10 @@ func newJudge(names *namer, scan trace.Scan) *judge {
 			j.ceiling[bank] = ceiling.Len()
 			j.limit[bank] = limit.Len()
 			j.demand[bank] = demandOf(scan, bank)
+			j.taken[bank] = c.PressureOf(func(d code.Dword) bool {
+				home := c.Values[d.Value].Home.Plus(d.N)
+				return home.Kind == code.Register && home.Unit.Bank() == bank
+			})
 		}
 	}
 	for id := range c.All(code.Spilled) {
@@ -167,19 +172,20 @@ func (j *judge) atStep(bank isa.Bank, step int32, v *code.Value) Cause {
 	say := func(kind, format string, args ...any) Cause {
 		return Cause{kind, at, needs + fmt.Sprintf(format, args...)}
 	}
-	free := 0 // in the other vector bank
 	other := isa.VGPR + isa.AGPR - bank
+	var free, needsToo int // in the other vector bank
 	if bank != isa.SGPR {
-		free = j.ceiling[other] - int(j.demand[other].height[step])
+		free = j.ceiling[other] - int(j.taken[other][code.Read(step)])
+		needsToo = int(j.demand[other].height[step])
 	}
 	isLimitedByLanes := bank == isa.VGPR && len(j.f.Scans[0].Code.Slots) > 0
 	switch {
-	case need > ceiling && need-ceiling <= free && v.Home.Kind == code.Stack:
+	case need > ceiling && free > 0 && need+needsToo <= ceiling+j.ceiling[other] && v.Home.Kind == code.Stack:
 		const format = " of %d; %d %ss are free there, but could not take its place"
 		return say("bank", format, ceiling, free, other.Title())
-	case need > ceiling && free < 0:
+	case need > ceiling && bank != isa.SGPR && j.ceiling[other] > 0 && v.Home.Kind == code.Stack:
 		return say("pressure", " and %d %ss, and there are %d and %d",
-			j.ceiling[other]-free, other.Title(), ceiling, j.ceiling[other])
+			needsToo, other.Title(), ceiling, j.ceiling[other])
 	case need > ceiling:
 		return say("pressure", ", and there are %d", ceiling)
 	case need > j.limit[bank] && isLimitedByLanes:

@@ -34,7 +34,7 @@ func Spills(f *trace.Function) []Spill {
 		c := scan.Code
 		var causes *judge
 		for id, v := range c.All(code.Spilled) {
-			if len(v.Refs) == 0 {
+			if !isMoved(c, v) {
 				continue
 			}
 			if causes == nil {
@@ -53,6 +53,12 @@ func Spills(f *trace.Function) []Spill {
 	}
 	slices.SortStableFunc(spills, func(a, b Spill) int { return b.Registers - a.Registers })
 	return spills
+}
+
+// isMoved reports whether a spilled value costs an instruction. It may have been parked
+// in the very register that it was in.
+func isMoved(c *code.Code, v *code.Value) bool {
+	return slices.ContainsFunc(v.Refs, func(ref int32) bool { return c.HomeOf(&c.Refs[c.Refs[ref].Partner]) != v.Home })
 }
 
 func firstStore(c *code.Code, v *code.Value) code.Point {

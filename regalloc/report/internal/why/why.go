@@ -102,7 +102,7 @@ func (n *namer) variable(c *code.Code, d code.Dword, at code.Point) Variable {
 	case n.f.Variable == nil:
 		v.Name = n.register(c, d, writer)
 	case writer != nil:
-		v.Name = n.sourceName(c, d, writer)
+		v.Name = n.sourceName(c, d, writer, at)
 	}
 	if match := irResult.FindStringSubmatch(v.Defined.Source); v.Name == "" && match != nil {
 		v.Name = match[1]
@@ -112,19 +112,41 @@ func (n *namer) variable(c *code.Code, d code.Dword, at code.Point) Variable {
 
 // sourceName asks the debug information about a write or, since a variable of a loop
 // is often described only once, about the dword's other writes.
-func (n *namer) sourceName(c *code.Code, d code.Dword, writer *mir.Instr) string {
+func (n *namer) sourceName(c *code.Code, d code.Dword, writer *mir.Instr, at code.Point) string {
 	if name := n.f.Variable(writer); name != "" {
 		return name
+	}
+	if d.Value == code.Fixed {
+		return n.hintedName(c, d, at)
 	}
 	v := &c.Values[d.Value]
 	for _, ref := range v.Refs {
 		r := &c.Refs[ref]
 		in := c.InstrAt(r.Point)
-		if !writes(r, d) || in == nil || c.StepOf(r).Added || r.Is(code.Transfer) || d.Value == code.Fixed {
+		if !writes(r, d) || in == nil || c.StepOf(r).Added || r.Is(code.Transfer) {
 			continue
 		}
 		if name := n.f.Variable(in); name != "" {
 			return name
+		}
+	}
+	return ""
+}
+
+// hintedName returns the variable of the hint that holds a register at a point.
+func (n *namer) hintedName(c *code.Code, d code.Dword, at code.Point) string {
+	write := lastWrite(c, d, at)
+	for _, ref := range c.Values[code.Fixed].Refs {
+		r := &c.Refs[ref]
+		if write == nil || r.Point <= write.Point || !r.Spans(d.N) {
+			continue
+		}
+		if writes(r, d) {
+			break
+		}
+		reader := c.InstrAt(r.Point)
+		if reader != nil && slices.ContainsFunc(n.f.Hints, func(h trace.Verdict) bool { return h.Instr.Line == reader.Line }) {
+			return n.f.Variable(reader)
 		}
 	}
 	return ""
