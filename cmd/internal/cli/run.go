@@ -18,6 +18,8 @@ import (
 )
 
 func (s *session) runCommand() *cli.Command {
+	// Its own -allocator has one more choice.
+	flags := slices.DeleteFunc(compileFlags(), func(f cli.Flag) bool { return f.Names()[0] == "allocator" })
 	return wrapped{takesValue: isClangValue, run: s.simulate}.command(&cli.Command{
 		Name:      "run",
 		Usage:     "execute a kernel on simulated waves, or compare two versions of it",
@@ -27,7 +29,7 @@ func (s *session) runCommand() *cli.Command {
 			"mirra run -mcpu=gfx90a -arg='f32[64]:iota' -arg=f32:0.5 scale.ll",
 			"mirra run -compare -mcpu=gfx90a kernel.mir kernel.alloc.mir"),
 		DisableSliceFlagSeparator: true,
-		Flags:                     append(runFlags(), compileFlags()...),
+		Flags:                     append(runFlags(), flags...),
 	})
 }
 
@@ -45,8 +47,8 @@ func runFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "trace", Usage: "show each instruction, with the values that it read and wrote"},
 		&cli.Uint64Flag{Name: "max-steps", Usage: "stop after `N` steps", DefaultText: "100000000"},
 		&cli.StringFlag{
-			Name: "allocator", Value: "greedy", Validator: oneOf("greedy", "llvm"),
-			Usage: "compile with the `ALLOCATOR` greedy, which is mirra's, or llvm: one plain run of llc",
+			Name: "allocator", Value: "greedy", Validator: oneOf("greedy", "linear-scan", "coloring", "llvm"),
+			Usage: "compile with the `ALLOCATOR` greedy, linear-scan, coloring, or llvm: one plain run of llc",
 		},
 		&cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text or json",
 			Validator: oneOf("text", "json")},
