@@ -23,7 +23,9 @@ func (g *generator) hint(v value, bank string, register int, strict bool) value 
 }
 
 func (g *generator) maybeHint(v value) value {
-	if g.hinted && g.oneIn(4) {
+	// Before gfx8, llc keeps a half in an f32 and rounds it only when it must, as at a hint.
+	isExact := v.kind != half || g.target.Generation >= 8
+	if g.hinted && g.oneIn(4) && isExact {
 		return g.advise(v)
 	}
 	return v
