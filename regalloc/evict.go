@@ -1,12 +1,12 @@
 package regalloc
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
-	"github.com/mirra-project/mirra/regalloc/internal/tune"
 )
 
 // A loss says what it costs for one value to take a victim's registers.
@@ -60,18 +60,14 @@ func (a *Allocation) mayEvict(id code.ID) bool {
 }
 
 // lossOfLighter is the loss when the victim may end up split or spilled. Only a
-// value that would suffer more may do that to it.
+// value that would suffer more may do that to it: a minimal one, a wider one, since
+// a tuple is dear to move, or a heavier one of the same width.
 func (a *Allocation) lossOfLighter(by, victim code.ID) float32 {
 	if !a.mayEvict(victim) || a.notes[victim].minimal {
 		return forbidden
 	}
-	if tune.Int("WIDE", 0) == 1 && !a.notes[by].minimal && a.value(by).Width != a.value(victim).Width {
-		if a.value(by).Width < a.value(victim).Width {
-			return forbidden
-		}
-		return a.weight(victim)
-	}
-	if !a.notes[by].minimal && a.weight(victim) >= a.weight(by) {
+	rank := cmp.Or(cmp.Compare(a.value(by).Width, a.value(victim).Width), cmp.Compare(a.weight(by), a.weight(victim)))
+	if rank <= 0 && !a.notes[by].minimal {
 		return forbidden
 	}
 	return a.weight(victim)

@@ -5,6 +5,9 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/cost"
+	"github.com/mirra-project/mirra/regalloc/internal/pages"
+	"github.com/mirra-project/mirra/regalloc/internal/tune"
 )
 
 // Greedy is mirra's own Placer. It is a linear scan that takes wide tuples before
@@ -66,13 +69,52 @@ func (a *Allocation) settle(ids ...code.ID) {
 }
 
 // place gives a value the first candidate that is free: the register at the other
-// end of one of its copies, then each window from the bottom of the file.
+// end of one of its copies; then the lowest on its page, if possible one that causes
+// no stall; then the lowest anywhere.
 func (a *Allocation) place(id code.ID) bool {
-	if a.placeAsWished(id) || a.placeOnPage(id) {
+	if a.placeAsWished(id) {
 		return true
 	}
-	windows := a.windows(a.value(id))
-	return len(windows) > 0 && a.placeSmoothly(id, windows[0], code.FirstFree) || a.placeFirstFree(id)
+	w, exists := a.pageOf(id)
+	if exists && a.placeSmoothly(id, w) {
+		return true
+	}
+	if exists && a.notes[id].page > 0 {
+		if base, found := a.nextFree(id, w, &a.cheap, code.FewerSwitches); found {
+			a.assign(id, base, code.FewerSwitches)
+			return true
+		}
+	}
+	return a.placeFirstFree(id)
+}
+
+// pageOf returns the part of a value's first window that lies on its page.
+func (a *Allocation) pageOf(id code.ID) (w window, exists bool) {
+	v := a.value(id)
+	windows := a.windows(v)
+	if len(windows) == 0 {
+		return w, false
+	}
+	w = windows[0]
+	w.first += isa.Unit(a.notes[id].page) * cost.PageSize
+	w.last = min(w.last, w.first+cost.PageSize-isa.Unit(v.Width))
+	return w, true
+}
+
+// choosePages shares the values out among gfx1250's pages, if one is too few.
+func (a *Allocation) choosePages() {
+	if a.c.Banks != isa.Vector || a.limit[isa.VGPR] <= cost.PageSize {
+		return
+	}
+	peak := a.c.Pressure(isa.VGPR.Set()).Peak()
+	if peak <= cost.PageSize {
+		return
+	}
+	registers := max(a.spare[isa.VGPR], min(peak+peak/tune.Int("PP", 16), a.limit[isa.VGPR]))
+	a.spare[isa.VGPR] = registers
+	for id, page := range pages.Choose(a.c, registers) {
+		a.notes[id].page = page
+	}
 }
 
 // makeRoom deals with a value that found no free register, by the cheapest means

@@ -68,12 +68,12 @@ func (a *Allocation) noteRests(v *code.Value) {
 
 // placeSmoothly gives a value the lowest registers in a window at which it causes no
 // stall: they are not resting, and can rest after it.
-func (a *Allocation) placeSmoothly(id code.ID, w window, why code.Reason) bool {
+func (a *Allocation) placeSmoothly(id code.ID, w window) bool {
 	v, bank := a.value(id), w.first.Bank()
 	if a.resting == nil || a.spare[bank] < int(v.Width) {
 		return false
 	}
-	rests := a.restsOf(v)
+	rests, why := a.restsOf(v), code.FirstFree
 	w.last = min(w.last, bank.Unit(a.spare[bank]-int(v.Width)))
 	for {
 		base, found := a.nextFree(id, w, &a.cheap, why)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
-	"github.com/mirra-project/mirra/regalloc/internal/tune"
 )
 
 // splitToFit picks the registers that suit most of a value, puts there the parts
@@ -38,7 +37,7 @@ func (a *Allocation) splitToFit(id code.ID) (rest []code.ID, ok bool) {
 
 // movesPerSpill is how many moves cost as much as one access to a spilled dword.
 func (a *Allocation) movesPerSpill() float32 {
-	return float32(tune.Int("MPS", int(a.prices.Spill()/a.prices.Issue)))
+	return float32(a.prices.Spill() / a.prices.Issue)
 }
 
 // bestPartialFit returns a place for part of v, and the gaps at which v would

@@ -92,13 +92,14 @@ func avoidTemporary(s *search) {
 func giveUpAWave(s *search) {
 	for {
 		b := s.best
-		isLimited := b.vector.limit[isa.VGPR] < s.limits.Max[isa.VGPR] || b.vector.limit[isa.AGPR] < s.limits.Max[isa.AGPR]
-		added := b.share(b.moves.Split + b.moves.Remade + b.moves.Spilled + b.moves.Crossed)
-		isDear := added > cost.PricesOf(s.f.Target).Wave/2 || b.moves.Scratch+b.moves.Lanes > 0 || b.err == nil && b.vector.c.CalleeSaved() > 0
-		if !isDear || !isLimited && b.scalar.limit[isa.SGPR] == s.limits.Max[isa.SGPR] {
+		if b.err != nil {
 			return
 		}
-		if !s.vary(func(p *plan) { p.waves = min(p.waves, b.occupancy) - 1 }) {
+		added := b.share(b.moves.Split + b.moves.Remade + b.moves.Spilled + b.moves.Crossed)
+		isDear := added > cost.PricesOf(s.f.Target).Wave/2 || b.moves.Scratch > 0 || b.vector.c.CalleeSaved() > 0
+		vectorsPay := isDear && b.occupancy > s.limits.Occupancy(s.limits.Max)
+		scalarsPay := b.moves.Lanes > 0 && b.scalar.limit[isa.SGPR] < s.limits.Max[isa.SGPR]
+		if !vectorsPay && !scalarsPay || !s.vary(func(p *plan) { p.waves = min(p.waves, b.occupancy) - 1 }) {
 			return
 		}
 	}
@@ -114,7 +115,7 @@ func gatherInVGPRs(s *search) {
 
 // freeAGPRs helps where spills overflow the AGPRs and reach memory.
 func freeAGPRs(s *search) {
-	if s.best.moves.Scratch > 0 && s.best.used[isa.AGPR] > 0 {
+	if s.best.moves.Scratch > 0 && s.best.used[isa.AGPR] > 0 && !s.best.vector.overflowsBothBanks() {
 		s.vary(func(p *plan) { p.twoLevel = true })
 	}
 }
@@ -150,7 +151,7 @@ func scanInAnotherOrder(s *search) {
 
 // reloadAtOtherTimes weighs waiting for reloads against the registers that early ones take.
 func reloadAtOtherTimes(s *search) {
-	for _, lead := range [...]int{0, 64} {
+	for _, lead := range [...]float32{1, 1.0 / 16} {
 		if s.best.moves.Scratch > 0 {
 			s.vary(func(p *plan) { p.lead = lead })
 		}

@@ -14,7 +14,6 @@ import (
 
 // chooseLimit sets the limit for a half's banks.
 func (h *half) chooseLimit() error {
-	ceiling := h.limits.Max
 	var used [isa.NumBanks]int // by what is decided already
 	lanes := 0
 	if h.banks == isa.Vector {
@@ -24,56 +23,68 @@ func (h *half) chooseLimit() error {
 		used = code.Tops(h.scalar.c.Used())
 		lanes = laneRegisters(h.scalar.c, h.scalar.mayNeedSpareSlot())
 	}
-	for bank := range isa.Bank(isa.NumBanks) {
-		if h.banks.Has(bank) && ceiling[bank] > 0 {
-			h.peak[bank] = h.c.Pressure(bank.Set()).Peak()
-		}
+	var pressures [isa.NumBanks]code.Pressure
+	for bank := range h.eachBank {
+		pressures[bank] = h.c.Pressure(bank.Set())
+		h.peak[bank] = pressures[bank].Peak()
 	}
-
-	need := h.need(used, lanes, func(bank isa.Bank) int { return h.peak[bank] })
+	need := h.need(used, lanes, pressures)
 	if !h.mustSpill && h.limits.Occupancy(need) < h.limits.Occupancy(used) {
 		// Making constants where they are read may reach another step.
-		need = h.need(used, lanes, func(bank isa.Bank) int { return h.c.LeastPressure(bank.Set()) })
+		for bank := range h.eachBank {
+			pressures[bank] = h.c.LeastPressure(bank.Set())
+		}
+		need = h.need(used, lanes, pressures)
 	}
-	h.limit = ceiling
-	if len(h.c.Calls) == 0 { // else the callees decide the occupancy
-		h.limit = h.mostFor(min(h.limits.Occupancy(need), h.plan.waves), need)
-	}
+	h.limit = h.mostFor(min(h.limits.Occupancy(need), h.plan.waves), need)
 	if h.plan.noAGPRs && need[isa.AGPR] == 0 {
 		h.limit[isa.AGPR] = 0
 	}
-	if h.banks == isa.Vector {
-		return h.leaveLanes(lanes)
-	}
-	return nil
+	return h.leaveLanes(lanes)
 }
 
-// need returns how far up each bank must go to hold a pressure, as far as the
+// eachBank yields the half's banks in which the function has registers.
+func (h *half) eachBank(yield func(isa.Bank) bool) {
+	for bank := range isa.Bank(isa.NumBanks) {
+		if h.banks.Has(bank) && h.limits.Max[bank] > 0 && !yield(bank) {
+			return
+		}
+	}
+}
+
+// need returns how far up each bank must go to hold its pressure, as far as the
 // ceilings allow. What does not fit in VGPRs needs AGPRs.
-func (h *half) need(used [isa.NumBanks]int, lanes int, pressure func(isa.Bank) int) [isa.NumBanks]int {
+func (h *half) need(used [isa.NumBanks]int, lanes int, pressures [isa.NumBanks]code.Pressure) [isa.NumBanks]int {
 	need, fixed := used, code.Tops(h.c.FixedUnits())
 	overflow := 0
-	for bank := range isa.Bank(isa.NumBanks) {
-		if !h.banks.Has(bank) || h.limits.Max[bank] == 0 {
-			continue
+	for bank := range h.eachBank {
+		dwords := pressures[bank].Peak() + overflow
+		if bank == isa.SGPR {
+			dwords -= h.c.Func.Target.WaveSize / 32 // VCC
 		}
-		left := pressure(bank) + overflow
-		switch bank {
-		case isa.SGPR:
-			left -= h.c.Func.Target.WaveSize / 32 // VCC
-		case isa.VGPR:
-			left += lanes
+		top := h.topFor(dwords, bank, &h.c.File.Usable)
+		for _, call := range h.c.Calls {
+			top = max(top, h.topFor(int(pressures[bank][code.Write(call.Step)]), bank, call.Keeps))
 		}
-		for ; left > 0 && need[bank] < h.limits.Max[bank]; need[bank]++ {
-			if h.c.File.Usable.Has(bank.Unit(need[bank])) {
-				left--
-			}
+		if bank == isa.VGPR {
+			top += lanes
 		}
-		need[bank] = min(max(need[bank], fixed[bank]), h.limits.Max[bank])
-		overflow = max(left, 0)
-		h.mustSpill = h.mustSpill || overflow > 0 || len(h.c.Calls) > 0
+		need[bank] = min(max(top, fixed[bank]), h.limits.Max[bank])
+		overflow = max(top-h.limits.Max[bank], 0)
+		h.mustSpill = h.mustSpill || overflow > 0
 	}
 	return need
+}
+
+// topFor returns how far up a bank must go to hold so many dwords in some of its
+// registers. Above the ceiling it counts as if all were allowed.
+func (h *half) topFor(dwords int, bank isa.Bank, allowed *isa.UnitSet) (top int) {
+	for ; dwords > 0 && top < h.limits.Max[bank]; top++ {
+		if allowed.Has(bank.Unit(top)) && h.c.File.Usable.Has(bank.Unit(top)) {
+			dwords--
+		}
+	}
+	return top + max(dwords, 0)
 }
 
 // mostFor returns the most registers, no fewer than need, that leave room for so many waves.
@@ -90,10 +101,8 @@ func (h *half) mostFor(waves int, need [isa.NumBanks]int) [isa.NumBanks]int {
 	if need[isa.AGPR] > 0 { // they share what is left with the VGPRs
 		limit[isa.AGPR] = (need[isa.AGPR] + most(isa.AGPR)) / 2
 	}
-	for bank := range isa.Bank(isa.NumBanks) {
-		if h.banks.Has(bank) {
-			limit[bank] = most(bank)
-		}
+	for bank := range h.eachBank {
+		limit[bank] = most(bank)
 	}
 	return limit
 }
@@ -140,6 +149,9 @@ func (h *half) mayNeedSpareSlot() bool {
 // leaveLanes lowers the VGPR limit by the registers that llc will take for lanes.
 // It takes them from those that no instruction names.
 func (h *half) leaveLanes(lanes int) error {
+	if lanes == 0 {
+		return nil
+	}
 	fixed, limit := h.c.FixedUnits(), &h.limit[isa.VGPR]
 	left := lanes
 	for left > 0 && *limit > 0 {

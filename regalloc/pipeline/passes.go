@@ -8,6 +8,7 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/broadcast"
 	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
+	"github.com/mirra-project/mirra/regalloc/internal/cost"
 	"github.com/mirra-project/mirra/regalloc/internal/pin"
 	"github.com/mirra-project/mirra/regalloc/internal/spill"
 	"github.com/mirra-project/mirra/regalloc/internal/tune"
@@ -127,8 +128,8 @@ func (h *half) spill() error {
 		return p
 	}
 	toMemory := func(p spill.Pool) spill.Pool {
-		p.Lead = h.plan.lead
-		p.Wide = !h.c.Func.Target.ScratchDescriptor && tune.Int("WS", 1) == 1
+		prices := cost.PricesOf(h.c.Func.Target)
+		p.Lead = int(h.plan.lead * float32(prices.Memory/prices.Issue))
 		return p
 	}
 	var pools []spill.Pool
@@ -137,7 +138,7 @@ func (h *half) spill() error {
 		pools = []spill.Pool{pool(isa.Scalar)}
 	case h.limit[isa.AGPR] == 0:
 		pools = []spill.Pool{toMemory(pool(isa.VGPR.Set()))}
-	case h.plan.twoLevel: // memory takes what neither bank can hold, and AGPRs the rest
+	case h.plan.twoLevel || h.overflowsBothBanks(): // memory takes what neither bank can hold, and AGPRs the rest
 		toAGPRs := pool(isa.VGPR.Set())
 		toAGPRs.Exclusive = true
 		pools = []spill.Pool{toMemory(pool(isa.Vector)), pool(isa.AGPR.Set()), toAGPRs}
@@ -153,6 +154,10 @@ func (h *half) spill() error {
 		}
 	}
 	return nil
+}
+
+func (h *half) overflowsBothBanks() bool {
+	return h.peak[isa.VGPR]+h.peak[isa.AGPR] > h.limit[isa.VGPR]+h.limit[isa.AGPR]
 }
 
 // fits is a quick test that a pool needs no relief.

@@ -18,7 +18,7 @@ type plan struct {
 	gather   bool        // put MFMAs that came in their AGPR form back in VGPRs first
 	reach    banks.Reach // which values may move to AGPRs
 	slack    int         // registers that spilling leaves free
-	lead     int         // how many steps early to reload
+	lead     float32     // the share of a reload's latency by which it comes early
 	twoLevel bool        // a value that is back in a VGPR gives up its AGPR
 	spends   bool        // idle registers are used to avoid stalls and copies
 	noAGPRs  bool        // AGPRs stay unused if the VGPRs suffice
@@ -26,7 +26,7 @@ type plan struct {
 }
 
 // firstPlan is good enough for most functions, and then no other is tried.
-var firstPlan = plan{waves: math.MaxInt, slack: tune.Int("SL", 1), lead: tune.Int("LEAD", 16), spends: true}
+var firstPlan = plan{waves: math.MaxInt, slack: tune.Int("SL", 1), lead: float32(tune.Int("LEAD", 25)) / 100, spends: true}
 
 // A search tries plans, and keeps the one with the best score.
 type search struct {

@@ -54,8 +54,8 @@ func (c *Code) Needs(d Dword, banks isa.BankSet) bool {
 	return v.Role != Spilled && banks.Has(v.Bank())
 }
 
-// LeastPressure returns the peak on some banks if no constant waited in a register.
-func (c *Code) LeastPressure(banks isa.BankSet) int {
+// LeastPressure returns the pressure on some banks if no constant waited in a register.
+func (c *Code) LeastPressure(banks isa.BankSet) Pressure {
 	constants := c.FindConstants()
 	p := c.PressureOf(func(d Dword) bool {
 		_, isConstant := constants.Of(d, banks)
@@ -74,5 +74,5 @@ func (c *Code) LeastPressure(banks isa.BankSet) int {
 			}
 		}
 	}
-	return p.Peak()
+	return p
 }

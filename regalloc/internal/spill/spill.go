@@ -32,8 +32,6 @@ type Pool struct {
 	Slack int
 	// Lead is how many steps early to reload, so that the wait is hidden.
 	Lead int
-	// Wide drops the dwords of a tuple together, so that one access moves several.
-	Wide bool
 	// Exclusive keeps a dword either in its register or in its spill home, never in
 	// both. That takes more stores, but fewer homes, and so suits homes that are AGPRs.
 	Exclusive bool
@@ -47,6 +45,7 @@ type dword struct {
 	code.Dword
 	constant   int32
 	isConstant bool // it is made again, not stored
+	isCheap    bool // and so are the dwords that would be dropped with it
 	stays      bool // it cannot be dropped
 }
 
@@ -132,6 +131,10 @@ func (s *spiller) numberDwords() {
 			d.stays = v.Rule.Rigid || s.ConstantsOnly && !d.isConstant
 			s.dwords = append(s.dwords, d)
 		}
+	}
+	for d := range s.dwords {
+		lo, hi := s.accessOf(int32(d))
+		s.dwords[d].isCheap = !slices.ContainsFunc(s.dwords[lo:hi], func(d dword) bool { return !d.isConstant && !d.stays })
 	}
 }
 

@@ -33,7 +33,7 @@ func (s *spiller) placeStores(w *walk) {
 	}
 	// Dwords that leave together are stored together, once the last is written.
 	for range widestAccess - 1 {
-		for i := 1; i < len(w.stores) && s.Wide; i++ {
+		for i := 1; i < len(w.stores); i++ {
 			a, b := &w.stores[i-1], &w.stores[i]
 			_, hi := s.accessOf(a.dword)
 			isOnly := (i == 1 || w.stores[i-2].dword != a.dword) && (i+1 == len(w.stores) || w.stores[i+1].dword != b.dword)

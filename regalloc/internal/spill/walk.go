@@ -219,9 +219,6 @@ func (w *walker) shrink(room, step, now int32) {
 
 // accessOf returns the dwords, from lo up to hi, that one access could move with d.
 func (s *spiller) accessOf(d int32) (lo, hi int32) {
-	if !s.Wide || s.dwords[d].isConstant {
-		return d, d + 1
-	}
 	id := s.dwords[d].Value
 	lo = d - int32(s.dwords[d].N%widestAccess)
 	return lo, min(lo+widestAccess, s.first[id]+int32(s.c.Values[id].Width))
@@ -230,7 +227,7 @@ func (s *spiller) accessOf(d int32) (lo, hi int32) {
 // gain is how long dropping a dword frees its register, for each memory access
 // that it costs.
 func (w *walker) gain(d, distance int32) float32 {
-	if w.dwords[d].isConstant {
+	if w.dwords[d].isCheap {
 		return float32(distance) / w.remakeFor
 	}
 	accesses := 1 + min(1, w.state[d].storeCost/w.frequency)
