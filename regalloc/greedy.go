@@ -7,19 +7,25 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/internal/cost"
 	"github.com/mirra-project/mirra/regalloc/internal/pages"
-	"github.com/mirra-project/mirra/regalloc/internal/tune"
 )
 
 // Greedy is mirra's own Placer. It is a linear scan that takes wide tuples before
 // narrow ones, since they are the hardest to fit and the dearest to move. A value
 // that finds no free register evicts others, or is split.
 type Greedy struct {
-	// Together is the width from which on tuples are taken as one group, by their
-	// start. 0 keeps every width apart, and 1 takes all values by their start.
-	Together int
+	Order Order
 	// Spare is how many registers of each bank it may use to avoid stalls, even if fewer would do.
 	Spare [isa.NumBanks]int
 }
+
+// An Order says which values choose their registers first. By default the widest do.
+type Order uint8
+
+// The orders. Values that tie go by their start.
+const (
+	ByStart      Order = iota + 1 // whatever their width
+	LongestFirst                  // the widest first, and of those the ones that live longest
+)
 
 // Place implements Placer.
 func (g Greedy) Place(a *Allocation) {
@@ -38,8 +44,7 @@ func (g Greedy) Place(a *Allocation) {
 	}
 }
 
-// order lists the values to place. Those of one rank go by their start, which is
-// the order of their IDs.
+// order lists the values to place. IDs are in the order of the starts.
 func (g Greedy) order(a *Allocation) []code.ID {
 	const rigid = isa.MaxWidth + 1 // such a value cannot make way later
 	var byRank [rigid + 1][]code.ID
@@ -47,10 +52,15 @@ func (g Greedy) order(a *Allocation) []code.ID {
 		rank := int(v.Width)
 		if v.Rule.Rigid {
 			rank = rigid
-		} else if g.Together > 0 {
-			rank = min(rank, g.Together)
+		} else if g.Order == ByStart {
+			rank = 1
 		}
 		byRank[rank] = append(byRank[rank], id)
+	}
+	for _, ids := range byRank {
+		if g.Order == LongestFirst {
+			slices.SortStableFunc(ids, func(x, y code.ID) int { return a.value(y).Area() - a.value(x).Area() })
+		}
 	}
 	slices.Reverse(byRank[:])
 	return slices.Concat(byRank[:]...)
@@ -110,7 +120,8 @@ func (a *Allocation) choosePages() {
 	if peak <= cost.PageSize {
 		return
 	}
-	registers := max(a.spare[isa.VGPR], min(peak+peak/tune.Int("PP", 16), a.limit[isa.VGPR]))
+	const marginShare = 16 // tuples need this share of the registers to pack
+	registers := max(a.spare[isa.VGPR], min(peak+peak/marginShare, a.limit[isa.VGPR]))
 	a.spare[isa.VGPR] = registers
 	for id, page := range pages.Choose(a.c, registers) {
 		a.notes[id].page = page

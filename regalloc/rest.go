@@ -3,7 +3,6 @@ package regalloc
 import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
-	"github.com/mirra-project/mirra/regalloc/internal/tune"
 )
 
 // Reusing a register as soon as its value has died can stall the wave. So a
@@ -15,11 +14,22 @@ const (
 	matrixOps = isa.MAI | isa.WMMA
 )
 
+// How long a register rests, in steps.
+const (
+	restBeforeSlowLoad = 80 // about the latency of memory
+	restBeforeFastLoad = 12 // about that of LDS and of the scalar cache
+	restAfterMatrix    = 8  // the nops that a write would need
+	restAfterMemory    = 16 // a long clause
+)
+
 // restsOf returns when the registers of a value should rest. The slice is valid
 // until the next call.
 func (a *Allocation) restsOf(v *code.Value) []code.Segment {
 	rests := a.restList[:0]
 	for _, seg := range v.Segs {
+		if from := a.restsFrom(seg); from < seg.Start {
+			rests = append(rests, code.Segment{Start: from, End: seg.Start, Dword: seg.Dword})
+		}
 		step := &a.c.Steps[(seg.End - 1).Step()]
 		if step.Kind != code.Instr {
 			continue
@@ -33,10 +43,27 @@ func (a *Allocation) restsOf(v *code.Value) []code.Segment {
 	return rests
 }
 
+// restsFrom says from when a register should rest before a segment. llc schedules
+// once more after allocation, and starts a load earlier if its registers are free.
+func (a *Allocation) restsFrom(seg code.Segment) code.Point {
+	step := &a.c.Steps[seg.Start.Step()]
+	if step.Kind != code.Instr {
+		return seg.Start
+	}
+	op := a.c.InstrOf(step).Op
+	steps := int32(0)
+	if op.Is(isa.Flat | isa.Buffer | isa.Image) {
+		steps = restBeforeSlowLoad
+	} else if op.Is(isa.DS | isa.SMEM) {
+		steps = restBeforeFastLoad
+	}
+	return max(seg.Start-code.Read(steps), a.c.Blocks[step.Block].Start())
+}
+
 // restsUntil says how long a register should rest after a segment that ends at an instruction.
 func (a *Allocation) restsUntil(v *code.Value, seg code.Segment, op *isa.Opcode) code.Point {
 	isUnread := seg.End == code.Write((seg.End-1).Step())+1
-	steps := tune.Int("ANY", 0)
+	steps := 0
 	switch {
 	case isUnread && op.Is(memoryOps|isa.DS|matrixOps):
 		// The next to write the register would have to wait for this result. The code
@@ -50,11 +77,11 @@ func (a *Allocation) restsUntil(v *code.Value, seg code.Segment, op *isa.Opcode)
 		steps = len(a.c.Steps)
 	case op.Is(matrixOps):
 		// It goes on reading its sources, so llc puts nops before a write to them.
-		steps = tune.Int("MAT", 8)
+		steps = restAfterMatrix
 	case op.Is(memoryOps):
 		// It may be replayed after a page fault. So a write to its address or data takes
 		// a wait, or ends the clause with a nop.
-		steps = tune.Int("MEM", 16)
+		steps = restAfterMemory
 	}
 	return seg.End + code.Read(int32(steps))
 }

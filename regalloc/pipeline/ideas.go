@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/internal/banks"
 	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
 	"github.com/mirra-project/mirra/regalloc/internal/cost"
@@ -17,13 +18,13 @@ var ideas = []func(*search){
 	askForLess,
 	reschedule,
 	avoidTemporary,
+	scanInAnotherOrder,
 	spendNothing,
 	giveUpAWave,
 	gatherInVGPRs,
 	freeAGPRs,
 	leaveMoreSlack,
 	chooseOtherAGPRs,
-	scanInAnotherOrder,
 	reloadAtOtherTimes,
 	reloadArguments,
 	weighAdvice,
@@ -130,21 +131,19 @@ func leaveMoreSlack(s *search) {
 	}
 }
 
-// chooseOtherAGPRs moves fewer or more kinds of value to AGPRs.
+// chooseOtherAGPRs moves fewer kinds of value to AGPRs, and leaves the rest to the spiller.
 func chooseOtherAGPRs(s *search) {
-	for _, reach := range [...]banks.Reach{banks.Free, banks.Everything} {
-		b := s.best
-		if b.used[isa.AGPR] > 0 && b.share(b.moves.Crossed+b.moves.Spilled) > worthTrying {
-			s.vary(func(p *plan) { p.reach = reach })
-		}
+	b := s.best
+	if b.used[isa.AGPR] > 0 && b.share(b.moves.Crossed+b.moves.Spilled) > worthTrying {
+		s.vary(func(p *plan) { p.reach = banks.Free })
 	}
 }
 
 // scanInAnotherOrder helps where values had to be split. No one order suits every function.
 func scanInAnotherOrder(s *search) {
-	for _, together := range [...]int{1, 2} {
+	for _, order := range [...]regalloc.Order{regalloc.ByStart, regalloc.LongestFirst} {
 		if s.best.share(s.best.moves.Split) > worthTrying && !s.opt.Textbook {
-			s.vary(func(p *plan) { p.together = together })
+			s.vary(func(p *plan) { p.order = order })
 		}
 	}
 }

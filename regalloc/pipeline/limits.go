@@ -6,7 +6,6 @@ import (
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
-	"github.com/mirra-project/mirra/regalloc/internal/tune"
 )
 
 // Occupancy goes in steps, so a register is free until the next step. The limit
@@ -112,9 +111,9 @@ func (h *half) mostFor(waves int, need [isa.NumBanks]int) [isa.NumBanks]int {
 // peak, since their callers pay for what they use.
 func (h *half) idleRoom(bank isa.Bank) int {
 	const marginShare = 16 // tuples need this share of the registers to pack
-	room := h.limit[bank] - h.limit[bank]/tune.Int("MS", marginShare) - h.plan.slack
+	room := h.limit[bank] - h.limit[bank]/marginShare - h.plan.slack
 	if !h.c.Func.IsEntry() || len(h.c.Calls) > 0 {
-		return min(room, h.peak[bank]+tune.Int("NK", 1))
+		return min(room, h.peak[bank]+1)
 	}
 	return room
 }

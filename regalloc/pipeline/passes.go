@@ -11,7 +11,6 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/cost"
 	"github.com/mirra-project/mirra/regalloc/internal/pin"
 	"github.com/mirra-project/mirra/regalloc/internal/spill"
-	"github.com/mirra-project/mirra/regalloc/internal/tune"
 )
 
 // A pass changes the Code of a half.
@@ -105,15 +104,14 @@ func (h *half) chooseBanks() error {
 	if h.banks != isa.Vector {
 		return nil
 	}
-	// The copies that it adds need VGPRs too.
+	const forCopies = 4 // the copies that it adds need VGPRs too
 	room := h.limit
-	room[isa.VGPR] -= h.plan.slack + tune.Int("BM", 4)
-	room[isa.AGPR] -= tune.Int("AM", 0)
+	room[isa.VGPR] -= h.plan.slack + forCopies
 	return banks.Spread(h.c, room, h.plan.reach)
 }
 
 func (h *half) shareBroadcasts() error {
-	if h.banks != isa.Vector || !h.plan.spends || tune.Int("BC", 1) == 0 {
+	if h.banks != isa.Vector || !h.plan.spends {
 		return nil
 	}
 	return broadcast.Share(h.c, h.scalar.c, h.idleRoom(isa.VGPR))
@@ -172,9 +170,9 @@ func (h *half) place() error {
 	if h.opt.Allocator.Placer != nil {
 		return regalloc.Place(h.c, h.limit, h.opt.Allocator.Placer, h.log)
 	}
-	greedy := regalloc.Greedy{Together: h.plan.together}
+	greedy := regalloc.Greedy{Order: h.plan.order}
 	for bank := range isa.Bank(isa.NumBanks) {
-		if h.plan.spends && tune.Int("PAD", 7)>>bank&1 == 1 {
+		if h.plan.spends {
 			greedy.Spare[bank] = h.idleRoom(bank)
 		}
 	}

@@ -1,13 +1,11 @@
 package pipeline
 
 import (
-	"fmt"
 	"math"
-	"os"
 
+	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/internal/banks"
 	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
-	"github.com/mirra-project/mirra/regalloc/internal/tune"
 )
 
 // A plan is every choice that the passes do not make for themselves.
@@ -22,11 +20,11 @@ type plan struct {
 	twoLevel bool        // a value that is back in a VGPR gives up its AGPR
 	spends   bool        // idle registers are used to avoid stalls and copies
 	noAGPRs  bool        // AGPRs stay unused if the VGPRs suffice
-	together int         // see regalloc.Greedy
+	order    regalloc.Order
 }
 
 // firstPlan is good enough for most functions, and then no other is tried.
-var firstPlan = plan{waves: math.MaxInt, slack: tune.Int("SL", 1), lead: float32(tune.Int("LEAD", 25)) / 100, spends: true}
+var firstPlan = plan{waves: math.MaxInt, slack: 1, lead: 0.25, spends: true}
 
 // A search tries plans, and keeps the one with the best score.
 type search struct {
@@ -49,7 +47,7 @@ const (
 func (j *job) solve() (*search, error) {
 	s := &search{job: j, problems: map[form]*problem{}, tried: map[plan]*attempt{}, allowed: math.MaxFloat32}
 	s.work = usualAttempts*j.f.NumInstrs() + usualInstrs
-	if j.opt.Thorough || tune.Int("TH", 0) == 1 {
+	if j.opt.Thorough {
 		s.work = thoroughAttempts*j.f.NumInstrs() + thoroughInstrs
 	}
 	first := firstPlan
@@ -85,9 +83,6 @@ func (s *search) try(pl plan) bool {
 	a := s.attempt(p, pl)
 	s.tried[pl] = a
 	s.work -= p.Func.NumInstrs()
-	if tune.Int("V", 0) == 1 {
-		fmt.Fprintf(os.Stderr, "%s %+v\n    limit %v peak %v used %v occ %d %+v %+v %+v %v\n", s.f.Name, pl, a.vector.limit, a.peak, a.used, a.occupancy, a.moves, a.time, a.score(s.allowed), a.err)
-	}
 	return s.keepIfBetter(a)
 }
 

@@ -25,9 +25,8 @@ type Reach uint8
 
 // The reaches.
 const (
-	Operands   Reach = iota // those that some instruction can name there
-	Free                    // of those, the ones that cost no copy in their hottest block
-	Everything              // any value
+	Operands Reach = iota // those that some instruction can name there
+	Free                  // of those, the ones that cost no copy in their hottest block
 )
 
 // A chain is values that must be in one bank, because MFMAs add one to make another.
@@ -104,7 +103,7 @@ func candidates(c *code.Code, vgprs code.Pressure, room int, reach Reach) []chai
 			}
 		}
 		hottest := hottestInPlace(c, ch)
-		if ch.relief <= 0 || c.Values[ch.values[0]].Bank() != isa.VGPR || hottest == 0 && reach != Everything {
+		if ch.relief <= 0 || c.Values[ch.values[0]].Bank() != isa.VGPR || hottest == 0 {
 			continue
 		}
 		copies, ok := copiesFor(c, ch, isa.AGPR)
