@@ -38,7 +38,7 @@ func TestClassesAndAlignment(t *testing.T) {
 	asm := allocation{cpu: "gfx1250", text: `
 	bb.0:
 	S_NOP 0, implicit $vgpr300
-	INLINEASM &"", 1, 10, def %0:vgpr_32 | INLINEASM &"", 1, 10, def $vgpr1
+	INLINEASM &"v_mov_b32 $0, 0", 1, 10, def %0:vgpr_32 | INLINEASM &"v_mov_b32 $0, 0", 1, 10, def $vgpr1
 `}
 	asm.accepts(t)
 	asm.rejects(t, "inline assembly cannot name v300: it would encode v44", "$vgpr1\n", "$vgpr300\n")
