@@ -63,16 +63,16 @@ func (j *job) retry(ceilings [isa.NumBanks]int) trace.Trial {
 // This is far quicker than to allocate and see the spills.
 func (j *job) leastVectors(c *code.Code) (int, *mir.Instr) {
 	room := j.limits.Max[isa.VGPR] + j.limits.Max[isa.AGPR]
-	need := c.LeastPressure(isa.Vector)
+	need := c.LeastPressure(isa.Vector).Peak()
 	if need <= room {
 		return 0, nil
 	}
 	if p, _ := j.newProblem(form{rescheduled: true}); p != nil {
 		a := &attempt{job: j, problem: p, plan: firstPlan, verdicts: make([]trace.Verdict, len(p.pins.Pins))}
 		h := &half{attempt: a, banks: isa.Vector}
-		if h.analyze() == nil && h.coalesce() == nil && h.c.LeastPressure(isa.Vector) < need {
+		if h.analyze() == nil && h.coalesce() == nil && h.c.LeastPressure(isa.Vector).Peak() < need {
 			c = h.c
-			need = c.LeastPressure(isa.Vector)
+			need = c.LeastPressure(isa.Vector).Peak()
 		}
 	}
 	if need <= room {
