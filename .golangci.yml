@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [assignment]
+
 linters:
   default: standard
   enable:

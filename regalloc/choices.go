@@ -123,3 +123,11 @@ func (a *Allocation) Note(format string, args ...any) {
 	}
 	a.log.Add(code.Decision{Kind: code.Remarked, Remark: remark})
 }
+
+// whyNoRegister tells the log whether a value is spilled by the Placer's choice.
+func (a *Allocation) whyNoRegister(id code.ID) code.Reason {
+	if a.notes[id].leftOut {
+		return code.Chosen
+	}
+	return code.FirstFree
+}

@@ -159,7 +159,7 @@ func (a *Allocation) needsRegister(r *code.Ref) bool {
 }
 
 func (a *Allocation) finish(id code.ID, cut *code.Cut) []code.Part {
-	a.log.Add(code.Decision{Kind: code.Split, Value: id, Other: code.ID(len(a.c.Values))})
+	a.log.Add(code.Decision{Kind: code.Split, Value: id, Why: a.whyNoRegister(id), Other: code.ID(len(a.c.Values))})
 	parts := cut.Finish()
 	a.noteNewValues()
 	for _, p := range parts {
@@ -171,7 +171,7 @@ func (a *Allocation) finish(id code.ID, cut *code.Cut) []code.Part {
 // sendToMemory spills a dword. It absorbs the spilled values that it has transfers
 // with, so that nothing moves from memory to memory.
 func (a *Allocation) sendToMemory(id code.ID) {
-	a.log.Add(code.Decision{Kind: code.SentToMemory, Value: id})
+	a.log.Add(code.Decision{Kind: code.SentToMemory, Value: id, Why: a.whyNoRegister(id)})
 	v := a.value(id)
 	v.Role = code.Spilled
 	for i := 0; i < len(v.Refs); i++ {

@@ -92,6 +92,7 @@ func rangesOf(v *code.Value) []Range {
 // may still share a register, if one's dword has died before the other's is written.
 // If the graph is too large to build, it has no edges and the function is refused.
 func (a *Allocation) Interference() [][]int32 {
+	const mostOverlaps = 100_000_000 // about a gigabyte
 	values := a.Values()
 	var spans []interfere.Span
 	for _, v := range values {
@@ -100,7 +101,7 @@ func (a *Allocation) Interference() [][]int32 {
 			spans = append(spans, interfere.Span{Node: int32(v.Index), Start: r.Start, End: r.End, Banks: banks})
 		}
 	}
-	graph, err := interfere.Graph(len(values), spans)
+	graph, err := interfere.Graph(len(values), spans, mostOverlaps)
 	if err != nil {
 		a.err = &mir.Error{Text: err.Error() + "; use the default allocator"}
 		return make([][]int32, len(values))

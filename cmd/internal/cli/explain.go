@@ -32,7 +32,7 @@ func (s *session) explainCommand() *cli.Command {
 			"mirra explain -steps -map -mcpu=gfx90a -max-vgprs=4 lesson.mir",
 			"mirra explain -format=html --offload-arch=gfx90a -nogpulib -nogpuinc -O3 kernel.hip -o kernel.html"),
 		Flags: append(allocFlags(),
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text, json, or html: a page that steps through the allocation", Validator: oneOf("text", "json", "html")},
+			&cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text, json, html for a page that steps through the allocation, or dot for the interference graph", Validator: oneOf("text", "json", "html", "dot")},
 			&cli.BoolFlag{Name: "all", Usage: "print every function in full, and every list to its end", HideDefault: true},
 			&cli.BoolFlag{Name: "steps", Usage: "list the allocator's decisions, each with its reason", HideDefault: true},
 			&cli.BoolFlag{Name: "map", Usage: "draw the registers against time, in text", HideDefault: true},
@@ -65,7 +65,7 @@ func (s *session) explain(ctx context.Context, c *cli.Command, foreign []string)
 		return err
 	}
 	opt := allocOptions(c)
-	opt.Explain, opt.Trace = true, c.Bool("steps") || c.Bool("map") || c.String("format") == "html"
+	opt.Explain, opt.Trace = true, c.Bool("steps") || c.Bool("map") || c.String("format") == "html" || c.String("format") == "dot"
 	if opt.Timings != nil {
 		defer func() { s.printf("%s", opt.Timings) }()
 	}
@@ -217,6 +217,8 @@ func (e *explainer) emit(w io.Writer, reports []*report.Report) error {
 	switch e.c.String("format") {
 	case "html":
 		return report.WritePage(w, filepath.Base(e.input), reports)
+	case "dot":
+		return report.WriteDot(w, reports)
 	case "json":
 		return writeReports(w, "json", reports)
 	}

@@ -9,9 +9,6 @@ import (
 	"github.com/mirra-project/mirra/isa"
 )
 
-// mostOverlaps keeps a graph within about a gigabyte.
-const mostOverlaps = 100_000_000
-
 // A Span says that a node needs a register of some banks from Start up to End.
 type Span struct {
 	Start, End int
@@ -21,7 +18,7 @@ type Span struct {
 
 // Graph returns the neighbours of each node: the others with a span that overlaps
 // one of its own, in a bank that both may use. It sorts spans.
-func Graph(nodes int, spans []Span) ([][]int32, error) {
+func Graph(nodes int, spans []Span, mostOverlaps int) ([][]int32, error) {
 	slices.SortStableFunc(spans, func(x, y Span) int { return x.Start - y.Start })
 	overlaps := 0
 	for i := range spans {

@@ -25,8 +25,8 @@ func (t *teller) tellDecision(i int) {
 	case code.SentToMemory:
 		v := &t.Values[index]
 		first, last := v.life()
-		t.say(Spilled, index, fmt.Sprintf("Spilled %s from %s to %s: no register is free all that time, and nothing reads it there.",
-			v.Name, t.Rows[first].where, t.Rows[last].where), Move{index, t.spillPlace(d.Value)})
+		t.say(Spilled, index, fmt.Sprintf("Spilled %s from %s to %s: %s, and nothing reads it there.",
+			v.Name, t.Rows[first].where, t.Rows[last].where, unlessChosen(d, "no register is free all that time")), Move{index, t.spillPlace(d.Value)})
 	}
 }
 
@@ -144,5 +144,14 @@ func (t *teller) tellSplit(d *code.Decision, index int, later []code.Decision) {
 			moves, parts = append(moves, Move{part, Waiting}), append(parts, t.Values[part].Name)
 		}
 	}
-	t.say(Split, index, fmt.Sprintf("Split %s into %s: no one place is free, or can be cleared, for all its life.", t.Values[index].Name, list(parts)), moves...)
+	cause := unlessChosen(d, "no one place is free, or can be cleared, for all its life")
+	t.say(Split, index, fmt.Sprintf("Split %s into %s: %s.", t.Values[index].Name, list(parts), cause), moves...)
+}
+
+// unlessChosen returns the usual cause of a split or a spill, unless the Placer left the value out.
+func unlessChosen(d *code.Decision, cause string) string {
+	if d.Why == code.Chosen {
+		return "the allocator gave it no register"
+	}
+	return cause
 }
