@@ -70,6 +70,18 @@ func TestEachSpillHasItsCause(t *testing.T) {
 	}
 }
 
+func TestASpillToMakeRoomForSGPRsSaysSo(t *testing.T) {
+	const define, read = "%%s%d:sgpr_32 = S_GETREG_B32 %[1]d, implicit $mode", "S_NOP 0, implicit %%s%d"
+	opt := within(4, 0)
+	opt.Budget.Max[isa.SGPR] = 16
+	r := explain(t, header+lines(24, define)+lines(4, load)+lines(4, use)+lines(24, read)+end, opt)
+	causes := map[string]string{}
+	for _, s := range r.Spilled {
+		causes[s.To] = s.Kind
+	}
+	assert.Equal(t, map[string]string{"lanes": "pressure", "memory": "lanes"}, causes)
+}
+
 func TestLoopsCountSpillsToAGPRsApart(t *testing.T) {
 	loop := "  bb.1:\n" + lines(6, load) + lines(6, use) + "    S_CBRANCH_SCC1 %bb.1, implicit undef $scc\n  bb.2:\n"
 	for agprs, toMemory := range map[int]bool{0: true, 8: false} {

@@ -110,6 +110,8 @@ func ceilingsFor(f *trace.Function, shed registers, waves int) registers {
 	for bank := range most {
 		most[bank] = f.Used[bank] - shed[bank]
 	}
+	// Every instruction can use a VGPR, so the AGPRs first get only what they must hold.
+	most[isa.AGPR] = min(most[isa.AGPR], f.Peak[isa.AGPR])
 	for _, bank := range [...]isa.Bank{isa.VGPR, isa.AGPR, isa.SGPR} {
 		more := most
 		for more[bank]++; more[bank] <= limits.Max[bank] && limits.Occupancy(more) >= waves; more[bank]++ {
@@ -137,13 +139,15 @@ func (next *nextStep) try(f *trace.Function, ceilings registers) {
 		if fits(ownUse(g), ceilings) && g != f {
 			continue
 		}
-		if next.Tried = obstacle(g, ceilings); next.Tried != "" {
+		next.Tried = obstacle(g, ceilings)
+		if next.Tried != "" {
 			return
 		}
 		trial := g.Retry(ceilings)
 		if trial.Needs > 0 {
 			at := why.PlaceOf(g.Locate(trial.At)).From(f.Locate(nil).File)
-			next.Tried = fmt.Sprintf("that takes spills, since %s needs %d vector registers even after rescheduling", at, trial.Needs)
+			const format = "that takes spills, since %s needs %d vector registers even after rescheduling"
+			next.Tried = fmt.Sprintf(format, at, trial.Needs)
 			return
 		}
 		if !trial.Works || g == f && trial.Occupancy < next.Occupancy {

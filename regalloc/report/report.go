@@ -182,8 +182,11 @@ func measure(s trace.Summary) Measures {
 }
 
 func newHint(f *trace.Function, v *trace.Verdict) Hint {
-	h := Hint{Place: why.PlaceOf(f.Locate(v.Instr)), Value: story.ResultName(f.Before, v.Instr), Bank: v.Bank.String(), Register: v.Register,
-		Bits: 32 * v.Width, Strict: v.Strict, Status: v.Status, Reason: v.Reason, Wanted: v.Spell(), Path: make([]link, len(v.Path))}
+	h := Hint{
+		Place: why.PlaceOf(f.Locate(v.Instr)), Value: story.ResultName(f.Before, v.Instr),
+		Bank: v.Bank.String(), Register: v.Register, Bits: 32 * v.Width, Strict: v.Strict,
+		Status: v.Status, Reason: v.Reason, Wanted: v.Spell(), Path: make([]link, len(v.Path)),
+	}
 	if f.Variable != nil {
 		h.Variable = f.Variable(v.Instr)
 	}

@@ -38,7 +38,9 @@ func (p *printer) shorten(text string, most int) string {
 // namesVariables reports whether the source's debug information has any names.
 func (r *Report) namesVariables() bool {
 	isNamed := func(v why.Live) bool { return v.Name != "" && v.Name[0] != '$' }
-	return slices.ContainsFunc(r.Banks, func(b bank) bool { return b.AtPeak != nil && slices.ContainsFunc(b.AtPeak.Live, isNamed) })
+	return slices.ContainsFunc(r.Banks, func(b bank) bool {
+		return b.AtPeak != nil && slices.ContainsFunc(b.AtPeak.Live, isNamed)
+	})
 }
 
 // label returns a variable's name. Where nothing has one, the line that computes it must do.
@@ -118,7 +120,8 @@ func (p *printer) peak(r *Report, b bank) {
 			next = r.where(*v.NextRead)
 		}
 		places := p.shorten(v.In, widestPlaces)
-		rows = append(rows, []string{p.label(r, v.Variable), strconv.Itoa(v.Registers), places, r.whereInlined(v.Defined), next})
+		written := r.whereInlined(v.Defined)
+		rows = append(rows, []string{p.label(r, v.Variable), strconv.Itoa(v.Registers), places, written, next})
 	}
 	p.table(rows, most, "variable")
 }

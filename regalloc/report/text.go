@@ -76,7 +76,10 @@ func (p *printer) scratch(r *Report) {
 	for _, part := range []struct {
 		bytes int
 		use   string
-	}{{s.Spills, "spills"}, {s.Private, "private arrays"}, {s.Callees, "callees"}, {s.Other, "saved registers and padding"}} {
+	}{
+		{s.Spills, "spills"}, {s.Private, "private arrays"}, {s.Callees, "callees"},
+		{s.Other, "saved registers and padding"},
+	} {
 		if part.bytes > 0 {
 			parts = append(parts, fmt.Sprintf("%d for %s", part.bytes, part.use))
 		}
@@ -104,8 +107,10 @@ func (p *printer) hints(r *Report) {
 		lines += len(h.Path)
 	}
 	if lines <= fewLines || p.All {
-		for _, h := range r.Hints {
-			p.hint(r, h)
+		for i, h := range r.Hints {
+			if p.All || !slices.ContainsFunc(r.Hints[:i], h.isRepeatOf) {
+				p.hint(r, h)
+			}
 		}
 		return
 	}
@@ -124,6 +129,13 @@ func (p *printer) hints(r *Report) {
 	p.line("  hints: %d placed, %d missed, %d refused; %s cannot follow",
 		len(byStatus[trace.Placed]), len(missed), len(refused), diag.Count(strays, "value"))
 	printSome(p, slices.Concat(refused, missed), most, "hint", func(h Hint) { p.hint(r, h) })
+}
+
+// isRepeatOf reports whether h would read as another does, as after unrolling.
+func (h Hint) isRepeatOf(other Hint) bool {
+	isBare := h.Variable != "" && len(h.Path) == 0 && len(h.Differences) == 0 && h.Status == trace.Placed
+	isSame := h.Place == other.Place && h.Variable == other.Variable && h.Wanted == other.Wanted
+	return isBare && isSame && other.Status == trace.Placed
 }
 
 func (p *printer) banks(r *Report) {

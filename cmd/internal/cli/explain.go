@@ -114,7 +114,8 @@ func (e *explainer) reports(ctx context.Context, opt pipeline.Options) ([]*repor
 	if functions == nil {
 		return nil, failure
 	}
-	functions, err := chooseFunction(e, functions, func(f *trace.Function) []string { return []string{f.Name, f.SourceName} })
+	namesOf := func(f *trace.Function) []string { return []string{f.Name, f.SourceName} }
+	functions, err := chooseFunction(e, functions, namesOf)
 	if err != nil {
 		return nil, errors.Join(failure, err)
 	}

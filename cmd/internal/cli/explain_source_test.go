@@ -199,6 +199,10 @@ KERNEL() void hardware() {}
 	assert.Regexp(t, `(?s)^registers on gfx90a.*other functions.*\n +hardware +\d`, k.run("explain"))
 }
 
+func TestExplainOfASourceWithoutFunctions(t *testing.T) {
+	assert.JSONEq(t, `{"schema": 1, "functions": []}`, newKernel(t, "").run("explain", "-format=json"))
+}
+
 func TestShortageNamesTheVGPRThatSpilledSGPRsTake(t *testing.T) {
 	k := newKernel(t, `KERNEL(amdgpu_waves_per_eu(8, 8)) void k() {
   typedef int i16 __attribute__((ext_vector_type(16)));

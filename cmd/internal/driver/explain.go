@@ -56,7 +56,7 @@ func withoutDetour(err error) error {
 // assemble takes a loaded module to assembly, and measures its functions there.
 func (c *compiler) assemble(ctx context.Context) (functions []*trace.Function, err error) {
 	if c.defined == 0 {
-		return nil, nil
+		return []*trace.Function{}, nil
 	}
 	c.lowersFences = true
 	c.observe = func(best *attempt) {

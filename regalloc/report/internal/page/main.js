@@ -26,6 +26,7 @@ const ui = {
     $("steps-panel").hidden = model.steps.length === 0;
     $("flow-panel").hidden = model.blocks.length < 2;
     $("source-pane").hidden = !model.source;
+    $("source-pane").style.setProperty("--source-height", (model.source?.lines.length ?? 0) * SOURCE_LINE_HEIGHT + "px");
     $("report-panel").open = !hasStory;
     $("scroller").scrollTo(0, 0);
     document.querySelector("aside").style.flexGrow = hasStory ? "" : "1";

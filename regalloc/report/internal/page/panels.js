@@ -122,7 +122,7 @@ function showSteps(ui) {
 // Draws the blocks near the current one: jumps forward bend right, and loops bend left.
 function showFlow(ui, current) {
   const {blocks} = ui.model, first = Math.max(0, current - 30), near = blocks.slice(first, current + 31);
-  const left = 56, width = 160, gap = 18, boxes = [], nodes = [];
+  const left = 42, width = 160, gap = 18, boxes = [], nodes = [];
   let y = 8;
   near.forEach((block, i) => {
     const exec = block.exec.slice(0, 3).map(op => "exec ← " + op.replace(/_B(32|64)|_term/g, "").slice(0, 19)), height = 22 + 13 * exec.length;
@@ -137,7 +137,7 @@ function showFlow(ui, current) {
   near.forEach((block, i) => {
     for (const k of block.succs.map(succ => succ - first)) {
       const from = boxes[i].bottom, to = boxes[k]?.top ?? (k < 0 ? -gap : y + gap), x = k > i ? left + width : left;
-      const bend = x + (k > i ? 1 : -1) * Math.min(68, 22 + 9 * Math.abs(k - i));
+      const bend = x + (k > i ? 1 : -1) * Math.min(52, 22 + 9 * Math.abs(k - i));
       const d = k === i + 1 ? `M${left + width / 2} ${from}V${to}` : `M${x} ${from - 6}C${bend} ${from - 6} ${bend} ${to + 6} ${x} ${to + 6}`;
       nodes.push(svg("path", {d, class: k > i ? "" : "back", "marker-end": "url(#arrow)"}));
     }

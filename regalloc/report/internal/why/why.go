@@ -145,7 +145,8 @@ func (n *namer) hintedName(c *code.Code, d code.Dword, at code.Point) string {
 			break
 		}
 		reader := c.InstrAt(r.Point)
-		if reader != nil && slices.ContainsFunc(n.f.Hints, func(h trace.Verdict) bool { return h.Instr.Line == reader.Line }) {
+		isReader := func(h trace.Verdict) bool { return h.Instr.Line == reader.Line }
+		if reader != nil && slices.ContainsFunc(n.f.Hints, isReader) {
 			return n.f.Variable(reader)
 		}
 	}
