@@ -95,3 +95,16 @@ func TestAWaterfallLoopIsSealed(t *testing.T) {
   bb.2:
     $exec = S_MOV_B64 $sgpr4_sgpr5`))
 }
+
+func TestAWaterfallLoopsBodyIsOpen(t *testing.T) {
+	assert.Equal(t, []string{"o", "--", "oo--", "-o"}, gaps(t, `
+  bb.0:
+  bb.1:
+    $sgpr2_sgpr3 = S_AND_SAVEEXEC_B64 $sgpr0_sgpr1, implicit-def $exec, implicit-def $scc, implicit $exec
+  bb.2:
+    S_NOP 0
+    $exec = S_XOR_B64_term $exec, $sgpr2_sgpr3, implicit-def $scc
+    S_CBRANCH_EXECNZ %bb.1, implicit $exec
+  bb.3:
+    $exec = S_MOV_B64 $sgpr4_sgpr5`))
+}

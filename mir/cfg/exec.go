@@ -1,6 +1,7 @@
 package cfg
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mirra-project/mirra/isa"
@@ -26,12 +27,17 @@ func (g *Graph) OpenGaps() [][]bool {
 	for i, b := range blocks {
 		open[i], slab = slab[:len(b.Instrs)+1], slab[len(b.Instrs)+1:]
 	}
-	waterfalls := map[int]bool{}
+	waterfalls := map[int]bool{} // by loop header
+	bodies := map[int]bool{}
 	for work := append([]int(nil), g.Order...); len(work) > 0; work = work[1:] {
 		b := blocks[work[0]]
 		end := scanExec(b, asleep[b.Index], open[b.Index])
 		if end.narrowedInside && !end.skips && g.Loop[b.Index] >= 0 {
 			waterfalls[g.Loop[b.Index]] = true
+			if !end.stillAsleep && len(b.Succs) == 1 && isWaterfallBody(blocks[b.Succs[0]]) {
+				bodies[b.Succs[0]] = true
+				continue
+			}
 		}
 		for _, s := range b.Succs {
 			if !asleep[s] && end.sendsAsleep(s) {
@@ -39,15 +45,25 @@ func (g *Graph) OpenGaps() [][]bool {
 			}
 		}
 	}
-	// Threads that wait their turn in a waterfall loop follow no CFG edge.
+	// Threads that wait their turn in a waterfall loop follow no CFG edge. But each
+	// passes the loop's body just once, awake, so code there touches no other thread.
 	for b := 0; b < len(blocks) && len(waterfalls) > 0; b++ {
 		for h := g.Loop[b]; h >= 0; h = g.Outer[h] {
-			if waterfalls[h] {
+			if waterfalls[h] && (!bodies[b] || h != g.Loop[b]) {
 				clear(open[b])
 			}
 		}
 	}
 	return open
+}
+
+// isWaterfallBody reports whether b repeats its only predecessor while threads are left.
+func isWaterfallBody(b *mir.Block) bool {
+	repeats := func(in *mir.Instr) bool {
+		isLoop := in.Op.Name == "S_CBRANCH_EXECNZ" || in.Op.Name == "SI_WATERFALL_LOOP"
+		return isLoop && in.Ops[0].Block() == b.Preds[0]
+	}
+	return len(b.Preds) == 1 && b.Preds[0] != b.Index && slices.ContainsFunc(b.Instrs[b.FirstTerminator():], repeats)
 }
 
 // A blockEnd says what a block leaves in exec.

@@ -145,23 +145,27 @@ func (h *half) mayNeedSpareSlot() bool {
 	return false
 }
 
-// leaveLanes lowers the VGPR limit by the registers that llc will take for lanes.
-// It takes them from those that no instruction names.
+// leaveLanes keeps values out of the VGPRs that llc will take for lanes. It takes
+// them from those that no instruction names.
 func (h *half) leaveLanes(lanes int) error {
 	if lanes == 0 {
 		return nil
 	}
-	fixed, limit := h.c.FixedUnits(), &h.limit[isa.VGPR]
+	file, fixed := *h.c.File, h.c.FixedUnits()
+	h.c.File = &file
 	left := lanes
-	for left > 0 && *limit > 0 {
-		*limit--
-		u := isa.VGPR.Unit(*limit)
-		if !fixed.Has(u) && h.c.File.Usable.Has(u) {
-			left--
+	for index := h.limit[isa.VGPR] - 1; index >= 0 && left > 0; index-- {
+		u := isa.VGPR.Unit(index)
+		if fixed.Has(u) || !file.Usable.Has(u) {
+			continue
 		}
+		file.Usable.Remove(u)
+		left--
 	}
+	h.limit[isa.VGPR] = code.Tops(file.Below(isa.VGPR.Set(), h.limit))[isa.VGPR]
 	if left > 0 && len(h.scalar.c.Slots) > 0 {
-		const text = "llc keeps spilled SGPRs in %d that the function does not otherwise use, but hints and operands name too many"
+		const text = "llc keeps spilled SGPRs in %d that the function does not otherwise use, " +
+			"but hints and operands name too many"
 		return &shortage{bank: isa.VGPR, why: fmt.Sprintf(text, lanes)}
 	}
 	return nil

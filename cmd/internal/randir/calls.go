@@ -70,9 +70,6 @@ func (g *generator) callDirectly() {
 }
 
 func (g *generator) callIndirectly() {
-	if g.maxVGPRs < roomyCeiling { // mirra cannot spill round the loop over the threads' targets
-		return
-	}
 	target := g.define(kind{element: "ptr"}, "select %s, ptr @%s, ptr @recurse", g.condition(), pick(g, "leaf", "twin"))
 	g.mix(g.define(i32, "call i32 %s(%s)", target.name, g.dword()))
 }
