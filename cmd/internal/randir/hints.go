@@ -23,9 +23,7 @@ func (g *generator) hint(v value, bank string, register int, strict bool) value 
 }
 
 func (g *generator) maybeHint(v value) value {
-	// Before gfx8, llc keeps a half in an f32 and rounds it only when it must, as at a hint.
-	isExact := v.kind != half || g.target.Generation >= 8
-	if g.hinted && g.oneIn(4) && isExact {
+	if g.hinted && g.oneIn(4) {
 		return g.advise(v)
 	}
 	return v
