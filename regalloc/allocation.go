@@ -48,6 +48,7 @@ type note struct {
 	seen      int32   // a stamp, so that one search counts it once
 	minimal   bool    // it cannot be cut any smaller
 	leftOut   bool    // the Placer chose to spill it, so it gets no spare register
+	maySplit  bool    // or to split it
 	page      int8    // the 256 VGPRs that it should try first
 }
 

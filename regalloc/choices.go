@@ -109,6 +109,10 @@ func (a *Allocation) Evict(v *Value, base isa.Unit) (victims []*Value) {
 	return victims
 }
 
+// Split says that v is not to be spilled whole if it is left without a register. It
+// is then cut around its reads and writes, and the parts take what room there is.
+func (a *Allocation) Split(v *Value) { a.notes[v.id].maySplit = true }
+
 // Note adds a sentence to the steps that mirra explain shows. It formats as
 // fmt.Sprintf does, and a *Value becomes its name.
 func (a *Allocation) Note(format string, args ...any) {

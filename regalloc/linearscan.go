@@ -17,17 +17,19 @@ import (
 // Two things differ from the book. A live range may have holes, so the Allocation
 // says which registers are free, and no list of active values is needed. And spilling
 // has been done already, so a value finds no register only if the free ones are in
-// the wrong places: not side by side, say. Then the value that ends last makes way.
+// the wrong places: not side by side, say. Then the value that ends last makes way,
+// and is spilled where there is no room for it.
 type LinearScan struct{}
 
 // Place implements Placer.
 func (LinearScan) Place(a *Allocation) {
 	for _, v := range a.Values() {
+		a.Split(v) // only if it ends up with no register
 		if takeFree(a, v) {
 			continue
 		}
 		for _, victim := range takeFromLongest(a, v) {
-			takeFree(a, victim) // if there is no other place, it is spilled
+			takeFree(a, victim)
 		}
 	}
 }
@@ -44,7 +46,7 @@ func takeFree(a *Allocation, v *Value) bool {
 }
 
 // takeFromLongest gives v the registers whose holders go on for longest after it
-// has ended, and returns them. If v ends last itself it gets none, and is spilled.
+// has ended, and returns them. If v ends last itself it gets none.
 func takeFromLongest(a *Allocation, v *Value) (victims []*Value) {
 	var best isa.Unit
 	latest := v.End

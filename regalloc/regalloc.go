@@ -76,13 +76,15 @@ func Place(c *code.Code, limit [isa.NumBanks]int, placer Placer, log *code.Log) 
 }
 
 // spillTheRest spills the values that a Placer left without a register. That makes
-// new values, of which only the operands of instructions get registers.
+// new values. Unless it asked for a Split, only the operands among them get registers.
 func (a *Allocation) spillTheRest() {
 	for id := code.Fixed + 1; int(id) < len(a.c.Values) && a.err == nil; id++ {
 		switch {
 		case !a.isWaiting(id):
 		case a.notes[id].minimal:
 			a.settle(id)
+		case a.notes[id].maySplit:
+			a.settle(a.spill(id)...)
 		default:
 			a.notes[id].leftOut = true
 			a.spill(id)

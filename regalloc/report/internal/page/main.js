@@ -114,6 +114,7 @@ const ui = {
     this.chosenValues = value ? [value, ...holders] : [];
     showSelection(this);
     showSteps(this);
+    showGraph(this);
     if (model.rows.length > 0) {
       this.measure();
       this.reveal(row, place);

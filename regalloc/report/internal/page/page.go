@@ -33,6 +33,8 @@ var (
 	selectionScript string
 	//go:embed overview.js
 	overviewScript string
+	//go:embed graph.js
+	graphScript string
 	//go:embed address.js
 	addressScript string
 	//go:embed main.js
@@ -73,7 +75,10 @@ func Write(w io.Writer, title string, entries []Entry) error {
 		put("<pre data-title=\"%s\" data-trouble=\"%s\"", html.EscapeString(e.Title), html.EscapeString(e.Trouble))
 		put(" data-entry=\"%s\">%s</pre>\n", strings.Join(packed[i], " "), html.EscapeString(e.Text))
 	}
-	scripts := []string{modelScript, mapScript, overviewScript, panelsScript, listingScript, selectionScript, addressScript, mainScript}
+	scripts := []string{
+		modelScript, mapScript, overviewScript, panelsScript, listingScript, selectionScript, graphScript,
+		addressScript, mainScript,
+	}
 	put("</div>\n<script>\n\"use strict\";\n%s</script>\n</html>\n", strings.Join(scripts, "\n"))
 	return out.Flush()
 }

@@ -5,6 +5,9 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/interfere"
 )
 
+// mostNodes is how many values a page can show as a graph.
+const mostNodes = 40
+
 // Interference lists the pairs of values that need registers of one bank at the same time.
 func (s *Story) Interference() ([][2]int32, error) {
 	const mostOverlaps = 20_000_000 // far more than can be drawn
@@ -15,7 +18,10 @@ func (s *Story) Interference() ([][2]int32, error) {
 		}
 	}
 	graph, err := interfere.Graph(len(s.Values), spans, mostOverlaps)
-	var edges [][2]int32
+	if err != nil {
+		return nil, err
+	}
+	edges := [][2]int32{}
 	for node, neighbors := range graph {
 		for _, other := range neighbors {
 			if int32(node) < other {
@@ -23,7 +29,7 @@ func (s *Story) Interference() ([][2]int32, error) {
 			}
 		}
 	}
-	return edges, err
+	return edges, nil
 }
 
 // banksOfValues returns the bank that each value was last in, or else the first of its view.

@@ -30,6 +30,8 @@ type Story struct {
 	Steps  []Step  `json:"steps"`
 	Hints  []Hint  `json:"hints"`  // one for each verdict
 	Source *Source `json:"source"` // nil for MIR
+	// Edges is the Interference of a function with few values, and else nil.
+	Edges [][2]int32 `json:"edges"`
 }
 
 // A Hint is the rows of a hint and of each link on its path.
@@ -217,6 +219,9 @@ func New(f *trace.Function, spills []why.Spill) *Story {
 	s.Views = []View{{Name: "vector"}, {Name: "scalar"}}
 	newTeller(s, f, scalar, 1, rows, names).tell(spills)
 	newTeller(s, f, vector, 0, rows, names).tell(spills)
+	if len(s.Values) <= mostNodes {
+		s.Edges, _ = s.Interference() // one that is too large is not shown
+	}
 	return s
 }
 
