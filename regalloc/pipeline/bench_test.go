@@ -26,7 +26,7 @@ func BenchmarkFiles(b *testing.B) {
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		require.NoError(b, err)
-		b.Run(filepath.Base(path), func(b *testing.B) { benchmarkText(b, string(text), mir.Options{}) })
+		b.Run(filepath.Base(path), func(b *testing.B) { benchmarkText(b, string(text), mir.Options{}, pipeline.Options{}) })
 	}
 }
 
@@ -48,9 +48,24 @@ func BenchmarkGrowth(b *testing.B) {
 			{"live-values", shape{1, 1, 4000 * n, 2000 * n}},
 			{"functions", shape{200 * n, 4, 20, 20}},
 		} {
-			b.Run(fmt.Sprintf("%s/%dx", c.measure, n), func(b *testing.B) { benchmarkText(b, c.text(), mir.Options{CPU: "gfx90a"}) })
+			b.Run(fmt.Sprintf("%s/%dx", c.measure, n), func(b *testing.B) { c.benchmark(b, pipeline.Options{}) })
 		}
 	}
+}
+
+// BenchmarkAllocators times each allocator on 20,000 instructions, with room to spare and without.
+func BenchmarkAllocators(b *testing.B) {
+	for _, live := range []int{60, 120, 600} {
+		for _, a := range pipeline.Allocators {
+			b.Run(fmt.Sprintf("%d-live/%s", live, a.Name), func(b *testing.B) {
+				shape{1, 1, 20000, live}.benchmark(b, pipeline.Options{Allocator: a})
+			})
+		}
+	}
+}
+
+func (s shape) benchmark(b *testing.B, opt pipeline.Options) {
+	benchmarkText(b, s.text(), mir.Options{CPU: "gfx90a"}, opt)
 }
 
 func (s shape) text() string {
@@ -91,13 +106,13 @@ func (s shape) text() string {
 	return out.String()
 }
 
-func benchmarkText(b *testing.B, text string, opt mir.Options) {
+func benchmarkText(b *testing.B, text string, target mir.Options, opt pipeline.Options) {
 	b.ReportAllocs()
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		m, err := mir.Parse(diag.Source{Name: "f.mir", Text: text}, opt)
+		m, err := mir.Parse(diag.Source{Name: "f.mir", Text: text}, target)
 		require.NoError(b, err)
-		_, err = pipeline.Allocate(m, pipeline.Options{})
+		_, err = pipeline.Allocate(m, opt)
 		require.NoError(b, err)
 		_, err = m.WriteTo(io.Discard)
 		require.NoError(b, err)
