@@ -64,3 +64,13 @@ func TestTuplesFitRoundAStrictHint(t *testing.T) {
 	assert.Contains(t, steps, "Placed %p in v[2:3]")
 	assert.Contains(t, steps, "Placed %b in v0")
 }
+
+// The ends of a wide copy overlap while its dwords move, so the graph could not merge them.
+func TestCopiesOfTuplesAreCoalescedBeforehand(t *testing.T) {
+	_, steps := color(t, file(t, `
+  bb.0:
+    %p:vreg_64_align2 = DS_READ_B64_gfx9 $vgpr0, 0, 0, implicit $exec
+    %q:vreg_64_align2 = COPY %p
+    S_ENDPGM 0, implicit %p, implicit %q`), 8)
+	assert.Contains(t, steps, "code: 0 moves")
+}

@@ -70,3 +70,14 @@ func TestFolders(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 6, costs["yours"].VGPRs)
 }
+
+func TestASplitValueTakesTheRoomThatThereIs(t *testing.T) {
+	splitAll := placer(func(a *regalloc.Allocation) {
+		for _, v := range a.Values() {
+			a.Split(v)
+		}
+	})
+	costs, err := grade.Run(io.Discard, regalloc.Allocator{Placer: splitAll}, grade.Suite{Path: liveness, CPU: "gfx1250"})
+	require.NoError(t, err)
+	assert.Zero(t, costs["yours"].Spills)
+}
