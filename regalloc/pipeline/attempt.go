@@ -111,6 +111,11 @@ func (a *attempt) score(allowed float32) cost.Score {
 	return s
 }
 
+// spillsNeedlessly reports whether it spilled although the pressure is within the ceilings.
+func (a *attempt) spillsNeedlessly() bool {
+	return a.moves.Spilled > 0 && !a.vector.mustSpill && !a.scalar.mustSpill
+}
+
 // share returns what part of the time goes to moving so many dwords.
 func (a *attempt) share(dwords float32) float64 {
 	if a.err != nil || dwords == 0 {

@@ -167,7 +167,7 @@ func reloadArguments(s *search) {
 // spendNothing helps where the registers that seemed idle were needed to fit tuples.
 func spendNothing(s *search) {
 	b := s.best
-	if b.share(b.moves.Split) > worthTrying || b.moves.Spilled > 0 && !b.vector.mustSpill && !b.scalar.mustSpill {
+	if b.share(b.moves.Split) > worthTrying || b.spillsNeedlessly() {
 		s.vary(func(p *plan) { p.spends = false })
 	}
 }

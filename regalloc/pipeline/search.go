@@ -37,16 +37,19 @@ type search struct {
 	allowed  float32  // the spills that there would be without advice
 }
 
-// The work that a search may do: some attempts, and for a small function more.
+// A search may allocate so many instructions in all. So by default only a small
+// function gets a second attempt, unless it spilled although its values fit.
 const (
-	usualAttempts, usualInstrs       = 3, 10_000
-	thoroughAttempts, thoroughInstrs = 12, 60_000
+	usualInstrs      = 1000
+	surpriseAttempts = 3
+	thoroughInstrs   = 60_000
+	thoroughAttempts = 12
 )
 
 // solve returns the best attempt at j's function. It may have failed.
 func (j *job) solve() (*search, error) {
 	s := &search{job: j, problems: map[form]*problem{}, tried: map[plan]*attempt{}, allowed: math.MaxFloat32}
-	s.work = usualAttempts*j.f.NumInstrs() + usualInstrs
+	s.work = usualInstrs
 	if j.opt.Thorough {
 		s.work = thoroughAttempts*j.f.NumInstrs() + thoroughInstrs
 	}
@@ -61,6 +64,9 @@ func (j *job) solve() (*search, error) {
 		return nil, err
 	}
 	s.try(first)
+	if s.best.spillsNeedlessly() {
+		s.work += surpriseAttempts * j.f.NumInstrs()
+	}
 	for _, idea := range ideas {
 		idea(s)
 	}
