@@ -24,7 +24,7 @@ func TestRandomFunctionsRunAlike(t *testing.T) {
 
 func runAlike(t *testing.T, quick uint64, allocator regalloc.Allocator) {
 	eachSeed(t, quick, func(t *testing.T, seed uint64) {
-		c := randmir.New(seed, randmir.Options{Hints: seed%2 == 1})
+		c := randmir.New(seed, randmir.Options{Runnable: true, Hints: seed%2 == 1})
 		allocated := allocateCase(t, c, pipeline.Options{Allocator: allocator})
 		require.NoError(t, allocated.err)
 

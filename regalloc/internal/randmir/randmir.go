@@ -18,8 +18,6 @@ type Options struct {
 	Hints bool
 	// Collide adds two hints, marked Rival, on different values that are live together.
 	Collide bool
-	// Traps adds the statements of traps.go and kernels.go.
-	Traps bool
 	// Runnable leaves out what the simulator cannot run: real inline assembly, and FP6.
 	Runnable bool
 }

@@ -27,7 +27,7 @@ var shapes = []string{
 func examples(t *testing.T) map[string]*randmir.Case {
 	found := map[string]*randmir.Case{}
 	for seed := uint64(0); len(found) < len(shapes) && seed < 2000; seed++ {
-		c := randmir.New(seed, randmir.Options{Traps: true})
+		c := randmir.New(seed, randmir.Options{})
 		text := c.Text()
 		for _, shape := range shapes {
 			if found[shape] == nil && strings.Contains(text, shape) {

@@ -18,9 +18,9 @@ func (g *generator) statements() {
 			g.depth--
 		case g.opt.Hints && g.oneIn(5):
 			g.hint()
-		case g.opt.Traps && g.oneIn(5):
+		case g.oneIn(5):
 			pick(g, g.trap, g.trap, g.trap, g.wideLoad, g.invariantLoad)()
-		case g.opt.Traps && g.depth < 4 && g.oneIn(25):
+		case g.depth < 4 && g.oneIn(25):
 			g.depth++
 			g.matrixLoop()
 			g.depth--
@@ -287,7 +287,7 @@ func (g *generator) call() {
 	if g.Target.Unified {
 		mask = "csr_amdgpu_gfx90ainsts"
 	}
-	if g.opt.Traps && g.oneIn(2) {
+	if g.oneIn(2) {
 		mask = g.customMask()
 	}
 	a, b := g.operand(oneVGPR), g.operand(oneVGPR)
@@ -307,11 +307,8 @@ func (g *generator) wholeWaveRegion() {
 	v := kind{vgpr, 1}
 	x, saved := g.operand(v), g.newMask()
 	g.emit("%s = ENTER_STRICT_WWM -1, implicit-def $exec, implicit-def $scc, implicit $exec", saved)
-	flag := ""
-	if g.opt.Traps {
-		flag = "undef " // as llc prints it, although the mask is read
-	}
-	filled := g.define(v, "V_SET_INACTIVE_B32 0, %s, 0, 0, %s%s, implicit $exec", x, flag, saved)
+	// llc prints the mask as undef, although it is read.
+	filled := g.define(v, "V_SET_INACTIVE_B32 0, %s, 0, 0, undef %s, implicit $exec", x, saved)
 	mixed := g.define(v, "V_NOT_B32_e32 %s, implicit $exec", filled)
 	sum := g.define(v, "V_XOR_B32_e32 %s, %s, implicit $exec", filled, mixed)
 	g.emit("$exec%s = EXIT_STRICT_WWM %s", g.execHalf(), saved)
