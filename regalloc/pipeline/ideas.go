@@ -35,13 +35,9 @@ const worthTrying = 0.005
 
 // askForLess gives up one ambition after another while the function cannot be allocated at all.
 func askForLess(s *search) {
-	if s.best.err != nil {
-		s.best = s.leastDemanding(s.best)
+	if s.best.err == nil {
+		return
 	}
-}
-
-// leastDemanding returns an attempt that works, or else the last failure.
-func (s *search) leastDemanding(a *attempt) *attempt {
 	steps := []func(*plan){
 		func(*plan) {},
 		func(p *plan) { p.waves, p.spends = 0, false },
@@ -49,7 +45,7 @@ func (s *search) leastDemanding(a *attempt) *attempt {
 		func(p *plan) { p.gather = true },
 		func(p *plan) { p.gather, p.merge = false, coalesce.Nothing },
 	}
-	pl := a.plan
+	pl := s.best.plan
 	for _, step := range steps {
 		step(&pl)
 		s.try(pl)
@@ -61,7 +57,7 @@ func (s *search) leastDemanding(a *attempt) *attempt {
 			break
 		}
 	}
-	return s.tried[pl]
+	s.best = s.tried[pl] // of failures, the last says best what is missing
 }
 
 // reschedule orders the blocks for low pressure, if the user allows that.
@@ -181,15 +177,15 @@ func weighAdvice(s *search) {
 	if len(advice) == 0 || all.err == nil && all.moves.Spilled == 0 {
 		return
 	}
-	pl := all.plan
-	pl.withheld = all.withholding(nil)
-	s.try(pl)
-	none := s.leastDemanding(s.tried[pl])
+	unadvised := s.first
+	unadvised.withheld = all.withholding(nil)
+	s.startFrom(unadvised)
+	none := s.best
 	if none.err != nil {
+		s.best = all
 		return
 	}
 	s.advised, s.allowed = all, none.moves.Spilled
-	s.best = none
 	if s.keepIfBetter(all) {
 		return
 	}

@@ -29,6 +29,8 @@ var firstPlan = plan{waves: math.MaxInt, slack: 1, lead: 0.25, spends: true}
 // A search tries plans, and keeps the one with the best score.
 type search struct {
 	*job
+	first    plan
+	ideas    []func(*search)
 	problems map[form]*problem
 	tried    map[plan]*attempt
 	best     *attempt
@@ -49,28 +51,33 @@ const (
 // solve returns the best attempt at j's function. It may have failed.
 func (j *job) solve() (*search, error) {
 	s := &search{job: j, problems: map[form]*problem{}, tried: map[plan]*attempt{}, allowed: math.MaxFloat32}
-	s.work = usualInstrs
-	if j.opt.Thorough {
-		s.work = thoroughAttempts*j.f.NumInstrs() + thoroughInstrs
-	}
-	first := firstPlan
+	s.ideas, s.first = ideas, firstPlan
 	// The patches' tests count registers, and expect the fewest.
-	first.spends = j.opt.Allocator.Placer == nil && !j.opt.Budget.PatchRules
+	s.first.spends = j.opt.Allocator.Placer == nil && !j.opt.Budget.PatchRules
 	if j.opt.Allocator.KeepCopies {
-		first.merge = coalesce.Tuples
+		s.first.merge = coalesce.Tuples
 	}
 	var err error
-	if s.problems[first.form], err = j.newProblem(first.form); err != nil {
+	if s.problems[s.first.form], err = j.newProblem(s.first.form); err != nil {
 		return nil, err
 	}
-	s.try(first)
-	if s.best.spillsNeedlessly() {
-		s.work += surpriseAttempts * j.f.NumInstrs()
+	s.startFrom(s.first)
+	return s, nil
+}
+
+// startFrom forgets the best attempt, tries a plan, and then follows each idea.
+func (s *search) startFrom(pl plan) {
+	s.best, s.work = nil, usualInstrs
+	if s.opt.Thorough {
+		s.work = thoroughAttempts*s.f.NumInstrs() + thoroughInstrs
 	}
-	for _, idea := range ideas {
+	s.try(pl)
+	if s.best.spillsNeedlessly() {
+		s.work += surpriseAttempts * s.f.NumInstrs()
+	}
+	for _, idea := range s.ideas {
 		idea(s)
 	}
-	return s, nil
 }
 
 // try carries out a plan, unless that was done before, and reports whether it is the best so far.
