@@ -71,7 +71,7 @@ func (c baselineCase) parse(t *testing.T) *mir.Module {
 
 func (c baselineCase) allocate(t *testing.T) (*trace.Function, error) {
 	t.Helper()
-	opt := Options{Reschedule: c.reschedule}
+	opt := Options{Thorough: true, Reschedule: c.reschedule}
 	opt.Budget.Max = c.max
 	reports, err := Allocate(c.parse(t), opt)
 	return reports[0], err

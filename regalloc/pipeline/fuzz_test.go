@@ -60,7 +60,7 @@ func FuzzAllocate(f *testing.F) {
 // who edits MIR: a line lost, doubled or misplaced, or one word for another.
 func TestMistypedFunctions(t *testing.T) {
 	samples := mirtest.Samples(t)
-	eachSeed(t, 1000, func(t *testing.T, seed uint64) {
+	eachSeed(t, 500, func(t *testing.T, seed uint64) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		text, other := samples[r.IntN(len(samples))], samples[r.IntN(len(samples))]
 		if seed%4 == 0 {

@@ -191,7 +191,7 @@ func weighAdvice(s *search) {
 	}
 
 	var admitted []int
-	left := min(mostAttempts, max(mostAttempts/8, mostInstrs/s.f.NumInstrs()))
+	left := min(mostAttempts, max(mostAttempts/8, mostInstrs/s.size))
 	for groups := [][]int{advice}; len(groups) > 0 && left > 0; groups = groups[1:] {
 		group, holds := groups[0], false
 		for _, merge := range [...]coalesce.Mode{coalesce.All, coalesce.Unpinned} {

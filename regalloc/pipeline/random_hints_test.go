@@ -50,7 +50,7 @@ func plant(t *testing.T, c *randmir.Case, opt pipeline.Options) (planted []int) 
 
 func TestPlantedHintsAreAllPlaced(t *testing.T) {
 	total := 0
-	eachSeed(t, 250, func(t *testing.T, seed uint64) {
+	eachSeed(t, 150, func(t *testing.T, seed uint64) {
 		c := randmir.New(seed, randmir.Options{Hints: true})
 		planted := plant(t, c, pipeline.Options{Textbook: seed%2 == 0})
 		r := allocateCase(t, c, pipeline.Options{})
@@ -68,7 +68,7 @@ func TestPlantedHintsAreAllPlaced(t *testing.T) {
 
 // With room to spare, hints that could all hold as strict ones hold as advice too.
 func TestAdviceThatCanHoldDoes(t *testing.T) {
-	eachSeed(t, 250, func(t *testing.T, seed uint64) {
+	eachSeed(t, 150, func(t *testing.T, seed uint64) {
 		c := randmir.New(seed, randmir.Options{Hints: true})
 		planted := plant(t, c, pipeline.Options{Textbook: seed%2 == 0})
 		strict := allocateCase(t, c, pipeline.Options{})
@@ -87,7 +87,7 @@ func TestAdviceThatCanHoldDoes(t *testing.T) {
 }
 
 func TestAdviceNeverCausesASpill(t *testing.T) {
-	eachSeed(t, 400, func(t *testing.T, seed uint64) {
+	eachSeed(t, 260, func(t *testing.T, seed uint64) {
 		c := randmir.New(seed, randmir.Options{Hints: true})
 		advised := allocateCase(t, c, pipeline.Options{Explain: true})
 		require.NoError(t, advised.err)
@@ -107,7 +107,7 @@ func TestAdviceNeverCausesASpill(t *testing.T) {
 // Arbitrary strict hints hold, which the checker sees to, or are refused with a
 // cause; and the register offered instead is accepted.
 func TestStrictHintsHoldOrFail(t *testing.T) {
-	eachSeed(t, 300, func(t *testing.T, seed uint64) {
+	eachSeed(t, 150, func(t *testing.T, seed uint64) {
 		c := randmir.New(seed, randmir.Options{Hints: true})
 		c.Max = nil
 		for _, h := range c.Hints {

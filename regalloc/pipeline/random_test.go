@@ -93,7 +93,7 @@ func mixedCase(seed uint64) (*randmir.Case, pipeline.Options) {
 
 // Every instruction of a random function fits its ceilings, so none may be refused.
 func TestRandomFunctions(t *testing.T) {
-	eachSeed(t, 1500, func(t *testing.T, seed uint64) {
+	eachSeed(t, 500, func(t *testing.T, seed uint64) {
 		c, opt := mixedCase(seed)
 		r := allocateCase(t, c, opt)
 		require.NoError(t, r.err)

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"math"
 
+	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/internal/banks"
 	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
@@ -34,6 +35,7 @@ type search struct {
 	problems map[form]*problem
 	tried    map[plan]*attempt
 	best     *attempt
+	size     int      // the instructions of the function, without those for debuggers
 	work     int      // the instructions that it may still allocate
 	advised  *attempt // the best with all advice, if that had to be weighed
 	allowed  float32  // the spills that there would be without advice
@@ -52,6 +54,11 @@ const (
 func (j *job) solve() (*search, error) {
 	s := &search{job: j, problems: map[form]*problem{}, tried: map[plan]*attempt{}, allowed: math.MaxFloat32}
 	s.ideas, s.first = ideas, firstPlan
+	for in := range j.f.Instrs {
+		if !in.Op.Is(isa.Debug) {
+			s.size++
+		}
+	}
 	// The patches' tests count registers, and expect the fewest.
 	s.first.spends = j.opt.Allocator.Placer == nil && !j.opt.Budget.PatchRules
 	if j.opt.Allocator.KeepCopies {
@@ -69,11 +76,11 @@ func (j *job) solve() (*search, error) {
 func (s *search) startFrom(pl plan) {
 	s.best, s.work = nil, usualInstrs
 	if s.opt.Thorough {
-		s.work = thoroughAttempts*s.f.NumInstrs() + thoroughInstrs
+		s.work = thoroughAttempts*s.size + thoroughInstrs
 	}
 	s.try(pl)
 	if s.best.spillsNeedlessly() {
-		s.work += surpriseAttempts * s.f.NumInstrs()
+		s.work += surpriseAttempts * s.size
 	}
 	for _, idea := range s.ideas {
 		idea(s)
@@ -95,7 +102,7 @@ func (s *search) try(pl plan) bool {
 	}
 	a := s.attempt(p, pl)
 	s.tried[pl] = a
-	s.work -= p.Func.NumInstrs()
+	s.work -= s.size
 	return s.keepIfBetter(a)
 }
 
