@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/grade"
 )
@@ -80,4 +81,12 @@ func TestASplitValueTakesTheRoomThatThereIs(t *testing.T) {
 	costs, err := grade.Run(io.Discard, regalloc.Allocator{Placer: splitAll}, grade.Suite{Path: liveness, CPU: "gfx1250"})
 	require.NoError(t, err)
 	assert.Zero(t, costs["yours"].Spills)
+}
+
+func TestLinearScanSplitsWhatItCannotPlace(t *testing.T) {
+	ceilings := map[isa.Bank]int{isa.VGPR: 7, isa.AGPR: 0}
+	suite := grade.Suite{Path: "../../testdata/tutorial/tuples.mir", CPU: "gfx90a", Max: ceilings}
+	costs, err := grade.Run(io.Discard, regalloc.Allocator{}, suite)
+	require.NoError(t, err)
+	assert.Zero(t, costs["linear-scan"].Spills)
 }
