@@ -1,6 +1,9 @@
 package pipeline
 
-import "github.com/mirra-project/mirra/isa"
+import (
+	"github.com/mirra-project/mirra/isa"
+	"github.com/mirra-project/mirra/regalloc/internal/randmir"
+)
 
 // baselineCases are the rows of the baseline, in order.
 var baselineCases = []baselineCase{
@@ -53,4 +56,14 @@ var baselineCases = []baselineCase{
 		name: "tuples-full-banks", cpu: "gfx942", max: ceilings{isa.VGPR: 40, isa.AGPR: 46},
 		kernel: churn{seed: 79, values: 24, steps: 10, widest: 16},
 	},
+	{name: "constants-wave", cpu: "gfx908", kernel: fields{structures: 22, scalars: 3, constants: 7}},
+	{
+		name: "constants-tight", cpu: "gfx942", max: ceilings{isa.VGPR: 20, isa.AGPR: 0},
+		kernel: fields{structures: 13, constants: 4},
+	},
+	{
+		name: "callee-in-agprs", cpu: "gfx942", max: ceilings{isa.VGPR: 12, isa.AGPR: 128},
+		kernel: churn{seed: 58, values: 15, steps: 20, widest: 4, isCallee: true},
+	},
+	{name: "random-spill-or-split", random: randmir.New(214, randmir.Options{Traps: true})},
 }

@@ -20,7 +20,8 @@ type gemm struct {
 func (k gemm) write(l *listing) {
 	const scale = "V_MUL_F32_e32 %s, %s, implicit $mode, implicit $exec"
 	width, factorWidth := 16, 2
-	format := "%[1]s = V_MFMA_F32_32X32X8F16_mac_vgprcd_e64 %[2]s, %[3]s, %[1]s, 0, 0, 0, implicit $mode, implicit $exec"
+	format := "%[1]s = V_MFMA_F32_32X32X8F16_mac_vgprcd_e64 %[2]s, %[3]s, %[1]s, 0, 0, 0, " +
+		"implicit $mode, implicit $exec"
 	if l.target.HighVGPRs {
 		width, factorWidth = 8, 8
 		format = "early-clobber %[1]s = V_WMMA_F32_16X16X32_F16_w32_twoaddr 8, %[2]s, 8, %[3]s, 8, %[1]s, " +
@@ -92,7 +93,9 @@ func (k arguments) write(l *listing) {
 	const format = "S_LOAD_%s_IMM %s, %d, 0 :: (dereferenceable invariant load (s%d), align 4, addrspace 4)"
 	var loaded []string
 	for n := range k.loops * k.loads {
-		loaded = append(loaded, l.define(fmt.Sprint("sgpr_", 32*k.width), format, dwords(k.width), l.arguments, 4*k.width*n, 32*k.width))
+		bits := 32 * k.width
+		reg := l.define(fmt.Sprint("sgpr_", bits), format, dwords(k.width), l.arguments, 4*k.width*n, bits)
+		loaded = append(loaded, reg)
 	}
 	sum := l.load(1)
 	for n := range k.loops {

@@ -132,7 +132,8 @@ func (l *listing) load(width int) string {
 func (l *listing) store(reg string, width int) {
 	step := min(width, quad)
 	for at := 0; at < width; at += step {
-		l.emit("GLOBAL_STORE_%s %s, %s, %d, 0, implicit $exec", dwords(step), l.address, slice(reg, width, at, step), 4*at)
+		data := slice(reg, width, at, step)
+		l.emit("GLOBAL_STORE_%s %s, %s, %d, 0, implicit $exec", dwords(step), l.address, data, 4*at)
 	}
 }
 

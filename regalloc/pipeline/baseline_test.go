@@ -15,6 +15,7 @@ import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/regalloc/internal/randmir"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -28,6 +29,7 @@ type baselineCase struct {
 	kernel     kernel
 	max        ceilings
 	reschedule bool
+	random     *randmir.Case // in place of cpu, kernel and max
 }
 
 type ceilings = map[isa.Bank]int
@@ -58,22 +60,28 @@ func (f figures) losses(was figures) (losses []string) {
 	return losses
 }
 
-func (c baselineCase) parse(t *testing.T) *mir.Module {
+func (c baselineCase) text(t *testing.T) string {
 	t.Helper()
+	if c.random != nil {
+		return c.random.Text()
+	}
 	target, known := isa.Lookup(c.cpu)
 	require.True(t, known)
 	l := newListing(target)
 	c.kernel.write(l)
-	m, err := mir.Parse(diag.Source{Name: c.name, Text: l.text()}, mir.Options{CPU: c.cpu})
-	require.NoError(t, err)
-	return m
+	return l.text()
 }
 
 func (c baselineCase) allocate(t *testing.T) (*trace.Function, error) {
 	t.Helper()
+	m, err := mir.Parse(diag.Source{Name: c.name, Text: c.text(t)}, mir.Options{CPU: c.cpu})
+	require.NoError(t, err)
 	opt := Options{Thorough: true, Reschedule: c.reschedule}
 	opt.Budget.Max = c.max
-	reports, err := Allocate(c.parse(t), opt)
+	if c.random != nil {
+		opt.Budget.Max = c.random.Max
+	}
+	reports, err := Allocate(m, opt)
 	return reports[0], err
 }
 
