@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/regalloc/pipeline"
 	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
@@ -63,7 +64,7 @@ func BenchmarkManyHints(b *testing.B) {
 	for name, body := range manyHints {
 		for _, n := range []int{1000, 10000} {
 			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
-				benchmarkText(b, kernelOf(body(n)), mir.Options{CPU: "gfx90a"})
+				benchmarkText(b, kernelOf(body(n)), mir.Options{CPU: "gfx90a"}, pipeline.Options{})
 			})
 		}
 	}
