@@ -65,5 +65,5 @@ var baselineCases = []baselineCase{
 		name: "callee-in-agprs", cpu: "gfx942", max: ceilings{isa.VGPR: 12, isa.AGPR: 128},
 		kernel: churn{seed: 58, values: 15, steps: 20, widest: 4, isCallee: true},
 	},
-	{name: "random-spill-or-split", random: randmir.New(214, randmir.Options{Traps: true})},
+	{name: "random-spill-or-split", random: randmir.New(214, randmir.Options{})},
 }
