@@ -138,7 +138,7 @@ func chooseOtherAGPRs(s *search) {
 // scanInAnotherOrder helps where values had to be split. No one order suits every function.
 func scanInAnotherOrder(s *search) {
 	for _, order := range [...]regalloc.Order{regalloc.ByStart, regalloc.LongestFirst} {
-		if s.best.share(s.best.moves.Split) > worthTrying && !s.opt.Textbook {
+		if s.best.share(s.best.moves.Split) > worthTrying && s.opt.Allocator.Placer == nil {
 			s.vary(func(p *plan) { p.order = order })
 		}
 	}

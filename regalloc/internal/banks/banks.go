@@ -62,7 +62,9 @@ func Spread(c *code.Code, room [isa.NumBanks]int, reach Reach) error {
 		for _, id := range ch.values {
 			segs = append(segs, c.Values[id].Segs...)
 		}
-		if !exceeds(vgprs, segs, room[isa.VGPR]) {
+		// Pressure leaves out undefined dwords, but a tuple needs registers for them too.
+		isTooWide := func(id code.ID) bool { return int(c.Values[id].Width) > room[isa.AGPR] }
+		if !exceeds(vgprs, segs, room[isa.VGPR]) || slices.ContainsFunc(ch.values, isTooWide) {
 			continue
 		}
 		add(agprs, segs, 1)
