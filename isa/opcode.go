@@ -35,7 +35,7 @@ const (
 	SideEffects
 	Terminator
 	Branch
-	Barrier // control never falls through
+	NoFallThrough // control never reaches the next instruction
 	Return
 	Call
 	Convergent

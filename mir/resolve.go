@@ -153,7 +153,7 @@ func (p *bodyParser) appendTargets(targets []int, b *Block) ([]int, error) {
 func fallsThrough(b *Block) bool {
 	for _, in := range slices.Backward(b.Instrs) {
 		if !in.Op.Is(isa.Debug) {
-			return !in.Op.Is(isa.Barrier)
+			return !in.Op.Is(isa.NoFallThrough)
 		}
 	}
 	return true

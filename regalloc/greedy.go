@@ -79,8 +79,8 @@ func (a *Allocation) settle(ids ...code.ID) {
 }
 
 // place gives a value the first candidate that is free: the register at the other
-// end of one of its copies; then the lowest on its page, if possible one that causes
-// no stall; then the lowest anywhere.
+// end of one of its copies, or that llc prefers for it; then the lowest on its page,
+// if possible one that causes no stall; then the lowest anywhere.
 func (a *Allocation) place(id code.ID) bool {
 	if a.placeAsWished(id) {
 		return true

@@ -23,7 +23,7 @@ var ideas = []func(*search){
 	giveUpAWave,
 	gatherInVGPRs,
 	freeAGPRs,
-	leaveMoreSlack,
+	changeSlack,
 	chooseOtherAGPRs,
 	reloadAtOtherTimes,
 	reloadArguments,
@@ -85,21 +85,29 @@ func avoidTemporary(s *search) {
 	}
 }
 
-// giveUpAWave helps where reaching the limit took more than a wave is worth.
+// giveUpAWave helps where reaching the limit took more than a wave is worth. One
+// wave less may not be enough, so it goes on past a step that gains nothing.
 func giveUpAWave(s *search) {
-	for {
-		b := s.best
-		if b.err != nil {
-			return
-		}
-		added := b.share(b.moves.Split + b.moves.Remade + b.moves.Spilled + b.moves.Crossed)
-		isDear := added > cost.PricesOf(s.f.Target).Wave/2 || b.moves.Scratch > 0 || b.vector.c.CalleeSaved() > 0
-		vectorsPay := isDear && b.occupancy > s.limits.Occupancy(s.limits.Max)
-		scalarsPay := b.moves.Lanes > 0 && b.scalar.limit[isa.SGPR] < s.limits.Max[isa.SGPR]
-		if !vectorsPay && !scalarsPay || !s.vary(func(p *plan) { p.waves = min(p.waves, b.occupancy) - 1 }) {
-			return
+	const mostMisses = 3
+	waves := s.best.occupancy
+	for misses := 0; misses < mostMisses && waves > 1 && s.best.paysForWaves(); {
+		waves = min(waves, s.best.occupancy) - 1
+		if !s.vary(func(p *plan) { p.waves = waves }) {
+			misses++
 		}
 	}
+}
+
+// paysForWaves reports whether an attempt has dear moves that a higher limit could avoid.
+func (a *attempt) paysForWaves() bool {
+	if a.err != nil {
+		return false
+	}
+	added := a.share(a.moves.Split + a.moves.Remade + a.moves.Spilled + a.moves.Crossed)
+	isDear := added > cost.PricesOf(a.f.Target).Wave/2 || a.moves.Scratch > 0 || a.vector.c.CalleeSaved() > 0
+	vectorsPay := isDear && a.occupancy > a.limits.Occupancy(a.limits.Max)
+	scalarsPay := a.moves.Lanes > 0 && a.scalar.limit[isa.SGPR] < a.limits.Max[isa.SGPR]
+	return vectorsPay || scalarsPay
 }
 
 // gatherInVGPRs helps where the input's choice of AGPRs costs copies.
@@ -117,9 +125,13 @@ func freeAGPRs(s *search) {
 	}
 }
 
-// leaveMoreSlack spills more, so that tuples need fewer moves to fit.
-func leaveMoreSlack(s *search) {
+// changeSlack spills less where tuples fit with ease, and more where they need many moves.
+func changeSlack(s *search) {
 	const growth, most = 3, 27
+	if s.best.moves.Scratch > 0 && s.best.share(s.best.moves.Split) <= worthTrying {
+		s.vary(func(p *plan) { p.slack = 0 })
+		return
+	}
 	for s.best.vector.mustSpill && s.best.share(s.best.moves.Split) > worthTrying && s.best.plan.slack < most {
 		if !s.vary(func(p *plan) { p.slack *= growth }) {
 			return

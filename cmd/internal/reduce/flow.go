@@ -92,7 +92,7 @@ func (m *mender) dropBadLines(b *mir.Block) (changed bool) {
 func (m *mender) endsInBarrier(instrs []*mir.Instr) bool {
 	for _, in := range slices.Backward(instrs) {
 		if m.exists(in) && !in.Op.Is(isa.Debug) {
-			return in.Op.Is(isa.Barrier)
+			return in.Op.Is(isa.NoFallThrough)
 		}
 	}
 	return false
