@@ -1,7 +1,6 @@
 package regalloc
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/mirra-project/mirra/isa"
@@ -10,12 +9,11 @@ import (
 
 // A wish is a place that would save a value some instructions.
 type wish struct {
-	base  isa.Unit
-	why   code.Reason
-	saves float32
+	base isa.Unit
+	why  code.Reason
 }
 
-// placeAsWished gives a value the best of its wishes that is free.
+// placeAsWished gives a value the first of its wishes that is free.
 func (a *Allocation) placeAsWished(id code.ID) bool {
 	for _, w := range a.wishes(id) {
 		if a.value(id).Fits(w.base, &a.cheap) && a.try(id, w.base, w.why) {
@@ -25,29 +23,23 @@ func (a *Allocation) placeAsWished(id code.ID) bool {
 	return false
 }
 
-// wishes lists the places that a value would like, best first. The slice is valid
+// wishes lists the places that a value would like. The slice is valid
 // until the next call.
 func (a *Allocation) wishes(id code.ID) []wish {
 	const most = 16 // bounds the work for a value with very many copies
 	v, list := a.value(id), a.wishList[:0]
 	for _, ref := range a.copyRefs(id) {
-		r := &a.c.Refs[ref]
-		base, known := a.baseToMeetPartner(r)
-		i := slices.IndexFunc(list, func(w wish) bool { return w.base == base })
-		switch {
-		case !known:
-		case i >= 0:
-			list[i].saves += a.dwordsMoved(r)
-		case len(list) < most:
-			list = append(list, wish{base, code.CopyPartner, a.dwordsMoved(r)})
+		base, known := a.baseToMeetPartner(&a.c.Refs[ref])
+		w := wish{base, code.CopyPartner}
+		if known && len(list) < most && !slices.Contains(list, w) {
+			list = append(list, w)
 		}
 	}
-	slices.SortStableFunc(list, func(x, y wish) int { return cmp.Compare(y.saves, x.saves) })
 
 	// llc prefers VCC for compares and carries, which have a shorter encoding there.
 	preferred := a.c.Func.Regs[v.Reg].Preferred
 	if int(v.RegOffset) < int(preferred.Width) {
-		list = append(list, wish{preferred.Base + isa.Unit(v.RegOffset), code.Preferred, 0})
+		list = append(list, wish{preferred.Base + isa.Unit(v.RegOffset), code.Preferred})
 	}
 	a.wishList = list
 	return list

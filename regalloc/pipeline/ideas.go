@@ -85,15 +85,13 @@ func avoidTemporary(s *search) {
 	}
 }
 
-// giveUpAWave helps where reaching the limit took more than a wave is worth. One
-// wave less may not be enough, so it goes on past a step that gains nothing.
+// giveUpAWave helps where reaching the limit took more than a wave is worth. Each
+// wave must pay for itself, since the model is too rough to trade several at once.
 func giveUpAWave(s *search) {
-	const mostMisses = 3
-	waves := s.best.occupancy
-	for misses := 0; misses < mostMisses && waves > 1 && s.best.paysForWaves(); {
-		waves = min(waves, s.best.occupancy) - 1
+	for s.best.paysForWaves() {
+		waves := min(s.best.plan.waves, s.best.occupancy) - 1
 		if !s.vary(func(p *plan) { p.waves = waves }) {
-			misses++
+			return
 		}
 	}
 }

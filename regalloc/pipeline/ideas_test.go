@@ -22,7 +22,7 @@ var witnesses = map[string]string{
 	"giveUpAWave":        "stencil-wave",
 	"gatherInVGPRs":      "attention-agpr-form",
 	"freeAGPRs":          "attention-full-banks",
-	"changeSlack":     "call-tight",
+	"changeSlack":        "call-tight",
 	"chooseOtherAGPRs":   "tuples-full-banks",
 	"reloadAtOtherTimes": "tuples-reloads",
 	"reloadArguments":    "arguments-crowded",

@@ -18,7 +18,6 @@ func needsCopy(c *code.Code, r *code.Ref, bank isa.Bank) bool {
 // refs that cannot name that bank use a stand-in. It fails at a sealed gap.
 func bridge(c *code.Code, id, standIn code.ID, bank isa.Bank) (moves []code.Move, ok bool) {
 	var current [isa.MaxWidth]int32 // the latest step at which the stand-in had each dword
-	var stored [isa.MaxWidth]int    // 1 + the move that stores it, until the value is next read
 	for _, ref := range c.Values[id].Refs {
 		r := &c.Refs[ref]
 		step := r.Point.Step()
@@ -28,24 +27,17 @@ func bridge(c *code.Code, id, standIn code.ID, bank isa.Bank) (moves []code.Move
 			move := code.Move{Kind: code.Copy, Before: step, To: other, From: home}
 			switch {
 			case !needsCopy(c, r, bank):
-				stored[n] = 0
 				if r.Is(code.Def) {
 					current[n] = 0
 				}
 				continue
 			case r.Is(code.Def):
 				move = code.Move{Kind: code.Copy, Before: step + 1, To: home, From: other}
-				if isCurrent && stored[n] != 0 {
-					moves[stored[n]-1].Kind = code.Deleted
-				}
-				stored[n] = len(moves) + 1
 			case !r.Reads(int(n - r.Offset)):
 				continue
 			case isCurrent:
 				current[n] = step
 				continue
-			default:
-				stored[n] = 0
 			}
 			if !c.Steps[move.Before].Open {
 				return nil, false
@@ -54,13 +46,7 @@ func bridge(c *code.Code, id, standIn code.ID, bank isa.Bank) (moves []code.Move
 			moves = append(moves, move)
 		}
 	}
-	kept := moves[:0]
-	for _, m := range moves {
-		if m.Kind == code.Copy {
-			kept = append(kept, m)
-		}
-	}
-	return kept, true
+	return moves, true
 }
 
 // copiesFor returns how often each copy would run if a chain lived in a bank.

@@ -37,7 +37,8 @@ func newJudge(names *namer, scan trace.Scan) *judge {
 	j := &judge{namer: names, scan: scan, c: c, resident: map[identity][]code.Segment{}}
 	for bank := range isa.Bank(isa.NumBanks) {
 		if c.Banks.Has(bank) {
-			ceiling, limit := c.File.Below(bank.Set(), c.File.Limits.Max), c.File.Below(bank.Set(), scan.Limit)
+			ceiling := j.f.File.Below(bank.Set(), c.File.Limits.Max)
+			limit := c.File.Below(bank.Set(), scan.Limit) // without the VGPRs that are left for lanes
 			j.ceiling[bank] = ceiling.Len()
 			j.limit[bank] = limit.Len()
 			j.demand[bank] = demandOf(scan, bank)
