@@ -22,7 +22,6 @@ var ideas = []func(*search){
 	spendNothing,
 	giveUpAWave,
 	gatherInVGPRs,
-	freeAGPRs,
 	changeSlack,
 	chooseOtherAGPRs,
 	reloadAtOtherTimes,
@@ -113,13 +112,6 @@ func gatherInVGPRs(s *search) {
 	b := s.best
 	if b.peak[isa.AGPR] > 0 && b.moves.Crossed+b.moves.Spilled > 0 {
 		s.vary(func(p *plan) { p.gather = true })
-	}
-}
-
-// freeAGPRs helps where spills overflow the AGPRs and reach memory.
-func freeAGPRs(s *search) {
-	if s.best.moves.Scratch > 0 && s.best.used[isa.AGPR] > 0 && !s.best.vector.overflowsBothBanks() {
-		s.vary(func(p *plan) { p.twoLevel = true })
 	}
 }
 

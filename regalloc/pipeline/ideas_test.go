@@ -21,7 +21,6 @@ var witnesses = map[string]string{
 	"spendNothing":       "tuples-tight",
 	"giveUpAWave":        "stencil-wave",
 	"gatherInVGPRs":      "attention-agpr-form",
-	"freeAGPRs":          "attention-full-banks",
 	"changeSlack":        "call-tight",
 	"chooseOtherAGPRs":   "tuples-full-banks",
 	"reloadAtOtherTimes": "tuples-reloads",

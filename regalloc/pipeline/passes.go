@@ -136,7 +136,7 @@ func (h *half) spill() error {
 		pools = []spill.Pool{pool(isa.Scalar)}
 	case h.limit[isa.AGPR] == 0:
 		pools = []spill.Pool{toMemory(pool(isa.VGPR.Set()))}
-	case h.plan.twoLevel || h.overflowsBothBanks(): // memory takes what neither bank can hold, and AGPRs the rest
+	case h.overflowsBothBanks(): // memory takes what neither bank can hold, and AGPRs the rest
 		toAGPRs := pool(isa.VGPR.Set())
 		toAGPRs.Exclusive = true
 		pools = []spill.Pool{toMemory(pool(isa.Vector)), pool(isa.AGPR.Set()), toAGPRs}

@@ -18,7 +18,6 @@ type plan struct {
 	reach    banks.Reach // which values may move to AGPRs
 	slack    int         // registers that spilling leaves free
 	lead     float32     // the share of a reload's latency by which it comes early
-	twoLevel bool        // a value that is back in a VGPR gives up its AGPR
 	spends   bool        // idle registers are used to avoid stalls and copies
 	noAGPRs  bool        // AGPRs stay unused if the VGPRs suffice
 	order    regalloc.Order

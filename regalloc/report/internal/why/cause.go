@@ -211,7 +211,7 @@ func (j *judge) callDuring(segs []code.Segment) (code.Call, bool) {
 
 func (j *judge) atCall(bank isa.Bank, call code.Call) Cause {
 	at := j.placeAt(j.c, code.Read(call.Step))
-	lost := j.c.File.Below(bank.Set(), j.c.File.Limits.Max)
+	lost := j.f.File.Below(bank.Set(), j.c.File.Limits.Max)
 	lost.RemoveAll(call.Keeps)
 	const format = "the call on %s needs %s and may overwrite all but %d"
 	need := diag.Count(int(j.demand[bank].height[call.Step]), bank.Title())
