@@ -12,15 +12,15 @@ import (
 // A plan is every choice that the passes do not make for themselves.
 type plan struct {
 	form
-	merge    coalesce.Mode
-	waves    int         // the most to aim for
-	gather   bool        // put MFMAs that came in their AGPR form back in VGPRs first
-	reach    banks.Reach // which values may move to AGPRs
-	slack    int         // registers that spilling leaves free
-	lead     float32     // the share of a reload's latency by which it comes early
-	spends   bool        // idle registers are used to avoid stalls and copies
-	noAGPRs  bool        // AGPRs stay unused if the VGPRs suffice
-	order    regalloc.Order
+	merge   coalesce.Mode
+	waves   int         // the most to aim for
+	gather  bool        // put MFMAs that came in their AGPR form back in VGPRs first
+	reach   banks.Reach // which values may move to AGPRs
+	slack   int         // registers that spilling leaves free
+	lead    float32     // the share of a reload's latency by which it comes early
+	spends  bool        // idle registers are used to avoid stalls and copies
+	noAGPRs bool        // AGPRs stay unused if the VGPRs suffice
+	order   regalloc.Order
 }
 
 // firstPlan is good enough for most functions, and then no other is tried.
@@ -35,7 +35,7 @@ type search struct {
 	tried    map[plan]*attempt
 	best     *attempt
 	size     int      // the instructions of the function, without those for debuggers
-	work     int      // the instructions that it may still allocate
+	work     int      // the instructions that it has allocated
 	advised  *attempt // the best with all advice, if that had to be weighed
 	allowed  float32  // the spills that there would be without advice
 }
@@ -44,7 +44,7 @@ type search struct {
 // function gets a second attempt, unless it spilled although its values fit.
 const (
 	usualInstrs      = 1000
-	surpriseAttempts = 3
+	surpriseAttempts = 5
 	thoroughInstrs   = 60_000
 	thoroughAttempts = 12
 )
@@ -73,14 +73,8 @@ func (j *job) solve() (*search, error) {
 
 // startFrom forgets the best attempt, tries a plan, and then follows each idea.
 func (s *search) startFrom(pl plan) {
-	s.best, s.work = nil, usualInstrs
-	if s.opt.Thorough {
-		s.work = thoroughAttempts*s.size + thoroughInstrs
-	}
+	s.best, s.work = nil, 0
 	s.try(pl)
-	if s.best.spillsNeedlessly() {
-		s.work += surpriseAttempts * s.size
-	}
 	for _, idea := range s.ideas {
 		idea(s)
 	}
@@ -101,7 +95,7 @@ func (s *search) try(pl plan) bool {
 	}
 	a := s.attempt(p, pl)
 	s.tried[pl] = a
-	s.work -= s.size
+	s.work += s.size
 	return s.keepIfBetter(a)
 }
 
@@ -113,9 +107,19 @@ func (s *search) keepIfBetter(a *attempt) bool {
 	return isBetter
 }
 
+func (s *search) mostWork() int {
+	switch {
+	case s.opt.Thorough:
+		return thoroughInstrs + thoroughAttempts*s.size
+	case s.best.spillsNeedlessly():
+		return usualInstrs + surpriseAttempts*s.size
+	}
+	return usualInstrs
+}
+
 // vary tries the best plan with a change, if there is work left for mere improvements.
 func (s *search) vary(change func(*plan)) bool {
-	if s.best.err != nil || s.work <= 0 {
+	if s.best.err != nil || s.work >= s.mostWork() {
 		return false
 	}
 	pl := s.best.plan
