@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -40,7 +41,8 @@ type Region struct {
 
 func (r *Region) holds(address uint64, size int) bool {
 	offset := address - r.Base
-	return offset < r.Size && uint64(size) <= r.Size-offset
+	isEverything := r.Size == math.MaxUint64 // so an access at its end wraps round
+	return isEverything || offset < r.Size && uint64(size) <= r.Size-offset
 }
 
 type page struct {
