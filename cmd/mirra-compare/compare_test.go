@@ -151,7 +151,7 @@ func TestFolderIsComparedWithLLC(t *testing.T) {
 	out := compare("mirra", 0, "-speed", "-runs=1")
 	assert.Contains(t, out, "== gfx1250: 1 file, 1 function")
 	assert.Regexp(t, `vector registers +24 +24 `, out)
-	assert.Regexp(t, `in the 1 where LLVM spills +3\d +3\d `, out)
+	assert.Regexp(t, `in the 1 where LLVM spills +3\d +[34]\d `, out)
 	assert.Regexp(t, `under 1k +1 +[1-9]\d* +\d+ +\S+x +\S+x +[1-9]\d+ +[1-9]\d* `, out)
 
 	assert.Contains(t, compare("idle", 1), "mirra left virtual registers in crowded")

@@ -215,7 +215,7 @@ func weighAdvice(s *search) {
 // placedAdvice returns the indexes of the advisory hints that found their register free.
 func (a *attempt) placedAdvice() (advice []int) {
 	for i, v := range a.verdicts {
-		if !v.Strict && v.Status == trace.Placed {
+		if !a.problem.pins.Pins[i].Strict && v.Status == trace.Placed {
 			advice = append(advice, i)
 		}
 	}

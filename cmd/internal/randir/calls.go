@@ -70,6 +70,9 @@ func (g *generator) callDirectly() {
 }
 
 func (g *generator) callIndirectly() {
+	if g.maxVGPRs < roomyCeiling { // a whole-wave value is never spilled, so the call must preserve a VGPR
+		return
+	}
 	target := g.define(kind{element: "ptr"}, "select %s, ptr @%s, ptr @recurse", g.condition(), pick(g, "leaf", "twin"))
 	g.mix(g.define(i32, "call i32 %s(%s)", target.name, g.dword()))
 }
