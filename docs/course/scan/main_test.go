@@ -32,7 +32,8 @@ func TestStep3Pairs(t *testing.T) {
 
 func TestStep4Random(t *testing.T) {
 	costs := run(t, grade.Suite{Random: 60})
-	assert.LessOrEqual(t, costs["yours"].Cycles, 1.1*costs["linear-scan"].Cycles, "cycles, against linear-scan's and a tenth")
+	above := 100 * (costs["yours"].Cycles/costs["linear-scan"].Cycles - 1)
+	assert.LessOrEqual(t, above, 10.0, "%.0f%% more cycles than linear-scan; the limit is 10%%", above)
 }
 
 func gradeFile(t *testing.T, path string) grade.Cost {

@@ -26,8 +26,8 @@ func TestStep3Stored(t *testing.T) {
 
 func TestStep4Random(t *testing.T) {
 	costs := run(t, grade.Suite{Random: 60})
-	most := 1.1 * float64(costs["greedy"].Spills)
-	assert.LessOrEqual(t, float64(costs["yours"].Spills), most, "spills, against greedy's and a tenth")
+	above := 100 * (costs["yours"].Cycles/costs["greedy"].Cycles - 1)
+	assert.LessOrEqual(t, above, 2.0, "%.0f%% more cycles than greedy; the limit is 2%%", above)
 }
 
 func gradeFile(t *testing.T, path string) grade.Cost {

@@ -96,7 +96,7 @@ func save(t testing.TB, entries ...entry) (address string, size int) {
 func (b *browser) open(address string) {
 	b.t.Helper()
 	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
-	b.await(`document.body.dataset.ready !== undefined`)
+	b.await(`document.body?.dataset.ready !== undefined`)
 }
 
 func (b *browser) await(condition string) {

@@ -131,7 +131,7 @@ func testChoosing(t *testing.T, b *browser) {
 	b.open(address + "#function=3")
 	assert.Equal(t, "There was nothing to allocate.", b.text("sentence"))
 	eval[bool](b, `(menu => (menu.selectedIndex = 0, menu.dispatchEvent(new Event("change"))))(document.getElementById("function"))`)
-	b.await(`document.body.dataset.ready === "0"`)
+	b.await(`document.body?.dataset.ready === "0"`)
 	assert.Contains(t, b.text("listing"), "V_MBCNT")
 }
 

@@ -99,7 +99,7 @@ func testAddress(t *testing.T, b *browser) {
 	b.show(lesson(t, "liveness", 8), tour(t, 8))
 	eval[bool](b, `document.getElementById("function").focus(), true`)
 	b.press(kb.ArrowDown)
-	b.await(`document.body.dataset.ready === "1"`)
+	b.await(`document.body?.dataset.ready === "1"`)
 	assert.Equal(t, "function", eval[string](b, "document.activeElement.id"))
 	b.click("#back", "")
 	b.await(`location.hash === address.of(ui)`)
@@ -187,7 +187,7 @@ func testTrouble(t *testing.T, b *browser) {
 	assert.Contains(t, b.text("notices"), "Refused: the strict hint to v100 on line 8: it is above the ceiling")
 	b.open(address + "#function=1")
 	b.click("#notices button", "sparse")
-	b.await(`document.body.dataset.ready === "1"`)
+	b.await(`document.body?.dataset.ready === "1"`)
 }
 
 // tabTo presses Tab until an element that matches a selector has the focus.
