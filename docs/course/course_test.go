@@ -2,6 +2,7 @@ package course_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,7 +78,9 @@ func TestAssignmentsFailUntilTheyAreSolved(t *testing.T) {
 	const steps = 4
 	for _, name := range []string{"scan", "spill", "coalesce"} {
 		output, _ := run(name, "go", "test", "-tags=assignment")
-		assert.Equal(t, steps, strings.Count(output, "--- FAIL: TestStep"), output)
+		for step := 1; step < steps; step++ { // the last compares totals, which a starter may happen to meet
+			assert.Contains(t, output, fmt.Sprint("--- FAIL: TestStep", step))
+		}
 
 		solution := map[string]string{"main.go": filepath.Join("..", "solutions", name, "main.go")}
 		overlay, err := json.Marshal(map[string]any{"Replace": solution})

@@ -88,3 +88,18 @@ func TestGFX908DoesNotLoseAWaveToItsTemporary(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 10, report.Occupancy)
 }
+
+// Three live dwords would fit in three AGPRs, but their tuple of four does not.
+func TestATupleWithAHoleNeedsAGPRsForAllOfIt(t *testing.T) {
+	const body = `%a:vgpr_32 = DS_READ_B32_gfx9 $vgpr0, 0, 0, implicit $exec
+undef %t.sub0:av_128_align2 = DS_READ_B32_gfx9 %a, 0, 0, implicit $exec
+%t.sub1:av_128_align2 = DS_READ_B32_gfx9 %a, 4, 0, implicit $exec
+%t.sub3:av_128_align2 = DS_READ_B32_gfx9 %a, 8, 0, implicit $exec
+%u:vreg_128_align2 = DS_READ_B128_gfx9 %a, 16, 0, implicit $exec
+S_NOP 0, implicit %u, implicit %a
+DS_WRITE_B128_gfx9 %a, %t, 0, 0, implicit $exec
+S_ENDPGM 0`
+	ceilings := budget.Options{Max: map[isa.Bank]int{isa.VGPR: 6, isa.AGPR: 3}}
+	_, _, err := allocateOn(t, "gfx90a", body, pipeline.Options{Budget: ceilings})
+	assert.NoError(t, err)
+}

@@ -31,7 +31,7 @@ func runAlike(t *testing.T, quick uint64, allocator regalloc.Allocator) {
 		launch := sim.Launch{Isolated: true, Seed: seed}
 		_, err := sim.Compare(t.Context(), parse(t, c.Text()), parse(t, allocated.output), launch)
 		require.NoError(t, err, "-cases FOLDER keeps the function as a file")
-	}, 3300, 5256)
+	})
 }
 
 // reckless makes any call of the API, with any register.

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 )
 
@@ -41,8 +40,7 @@ type Region struct {
 
 func (r *Region) holds(address uint64, size int) bool {
 	offset := address - r.Base
-	isEverything := r.Size == math.MaxUint64 // so an access at its end wraps round
-	return isEverything || offset < r.Size && uint64(size) <= r.Size-offset
+	return offset < r.Size && uint64(size) <= r.Size-offset
 }
 
 type page struct {
