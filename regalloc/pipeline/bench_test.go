@@ -98,6 +98,7 @@ func (s shape) text() string {
 				line("S_CBRANCH_SCC1 %%bb.%d, implicit $scc", head)
 			}
 		}
+		fmt.Fprintf(&out, "  bb.%d:\n", 3*s.blocks+1)
 		for v := range s.live {
 			line("GLOBAL_STORE_DWORD %%p, %%%d, 0, 0, implicit $exec", v)
 		}

@@ -67,6 +67,9 @@ func Spread(c *code.Code, room [isa.NumBanks]int, reach Reach) error {
 		if !exceeds(vgprs, segs, room[isa.VGPR]) || slices.ContainsFunc(ch.values, isTooWide) {
 			continue
 		}
+		if exceeds(agprs, segs, room[isa.AGPR]-1) { // this spares most of the work once they are full
+			continue
+		}
 		add(agprs, segs, 1)
 		if exceeds(agprs, segs, room[isa.AGPR]) {
 			add(agprs, segs, -1)
@@ -79,7 +82,13 @@ func Spread(c *code.Code, room [isa.NumBanks]int, reach Reach) error {
 }
 
 func exceeds(p code.Pressure, segs []code.Segment, room int) bool {
-	return slices.ContainsFunc(segs, func(seg code.Segment) bool { return p.During(seg) > room })
+	isAbove := func(dwords int32) bool { return int(dwords) > room }
+	for _, seg := range segs {
+		if slices.ContainsFunc(p[seg.Start:seg.End], isAbove) {
+			return true
+		}
+	}
+	return false
 }
 
 func add(p code.Pressure, segs []code.Segment, n int32) {
