@@ -63,7 +63,8 @@ func askForLess(s *search) {
 func reschedule(s *search) {
 	b := s.best
 	isRefused := b.err != nil || b.score(s.allowed).Broken > 0
-	if s.opt.Reschedule && (isRefused || b.moves.Spilled+b.moves.Crossed > 0) {
+	isOrderFree := s.opt.Reschedule && b.plan.withheld == ""
+	if isOrderFree && (isRefused || b.moves.Spilled+b.moves.Crossed > 0) {
 		pl := b.plan
 		pl.rescheduled = true
 		s.try(pl)
@@ -180,6 +181,7 @@ func weighAdvice(s *search) {
 		return
 	}
 	unadvised := s.first
+	unadvised.rescheduled = all.plan.rescheduled // hints are withheld by their place in the order
 	unadvised.withheld = all.withholding(nil)
 	s.startFrom(unadvised)
 	none := s.best
