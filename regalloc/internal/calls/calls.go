@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/llvmir"
@@ -33,8 +34,11 @@ type function struct {
 	// private says that it need not keep the calling convention.
 	private bool
 	// ceiling is the lowest of its callers' ceilings on VGPRs.
-	ceiling  int
-	contract *contract // nil while the convention is all that callers can rely on
+	ceiling int
+	// crowdsLanes says that its hints name VGPRs which contracts leave for its spilled
+	// SGPRs. It calls by the convention, under which llc may use any VGPR for those.
+	crowdsLanes bool
+	contract    *contract // nil while the convention is all that callers can rely on
 }
 
 // NewPlan orders the functions of m. ceiling gives the VGPRs that one may use.
@@ -69,6 +73,7 @@ func (p *Plan) addCalls(f *mir.Func, caller int, ceiling func(*mir.Func) int) in
 		return 0
 	}
 	limit := ceiling(f)
+	p.funcs[caller].crowdsLanes = hasHints && topOfHints(f)+laneVGPRs > limit
 	for _, in := range calls {
 		callee := p.calleeOf(in)
 		callee.callers = append(callee.callers, caller)
@@ -80,6 +85,17 @@ func (p *Plan) addCalls(f *mir.Func, caller int, ceiling func(*mir.Func) int) in
 		}
 	}
 	return len(calls)
+}
+
+// topOfHints returns the number after the highest VGPR that a hint of f names.
+func topOfHints(f *mir.Func) (top int) {
+	found, _ := hints.Find(f) // the function's own job reports a bad hint
+	for _, h := range found {
+		if h.Bank == isa.VGPR {
+			top = max(top, h.Register+h.Width)
+		}
+	}
+	return top
 }
 
 // order gives each function a round after those of its callees. Those that are
@@ -141,7 +157,9 @@ func (p *Plan) Round(i int) int { return p.funcs[i].round }
 // Before gives the calls of f, which is function i, the masks of their callees'
 // contracts, and says which registers f must save.
 func (p *Plan) Before(i int, f *mir.Func) {
-	p.replaceCalls(f, func(in *mir.Instr, c *contract) *mir.Instr { return in.WithRegMask(c.mask) })
+	if !p.funcs[i].crowdsLanes {
+		p.replaceCalls(f, func(in *mir.Instr, c *contract) *mir.Instr { return in.WithRegMask(c.mask) })
+	}
 	if p.funcs[i].known && p.funcs[i].private {
 		saved := alwaysSaved()
 		f.SetCalleeSaved(&saved)
@@ -154,7 +172,9 @@ func (p *Plan) After(i int, f *mir.Func) {
 	if own.known {
 		own.contract = settle(f, own.private, own.ceiling)
 	}
-	p.replaceCalls(f, spellForLLC)
+	if !own.crowdsLanes {
+		p.replaceCalls(f, spellForLLC)
+	}
 }
 
 func (p *Plan) replaceCalls(f *mir.Func, replace func(*mir.Instr, *contract) *mir.Instr) {

@@ -86,6 +86,7 @@ func TestSomeCallsKeepTheirMask(t *testing.T) {
 	for name, spec := range map[string]module{
 		"the linker may replace it":    {"gfx1250", "linkonce_odr", writes, call},
 		"recursive":                    {"gfx1250", "internal", writes + "\n    " + call, call},
+		"hints leave too few VGPRs":    {"gfx1250", "internal", writes, strings.Replace(hint, "40", "60", 1) + call},
 		"a tail call":                  {"gfx1250", "internal", writes, tailCall},
 		"it leaves too few VGPRs":      {"gfx1250", "internal", "$vgpr60 = V_MOV_B32_e32 0, implicit $exec", call},
 		"it is left to llc":            {"gfx1250", "internal", "%0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec", call},
@@ -93,7 +94,7 @@ func TestSomeCallsKeepTheirMask(t *testing.T) {
 	} {
 		saved, line := spec.settle(t)
 		assert.True(t, saved.Has(isa.VGPR.Unit(40)), name)
-		assert.Equal(t, spec.caller, line, name)
+		assert.True(t, strings.HasSuffix(spec.caller, line), "%s: %s", name, line)
 	}
 }
 
