@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mirra-project/mirra/cmd/internal/irhint"
+	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
 )
@@ -82,6 +83,20 @@ func TestMarkersLeaveAndComeBack(t *testing.T) {
 	assert.Contains(t, m.String(), "%9:vgpr_32 = COPY %2\n    %9:vgpr_32 = V_SCHEDULE_VGPR_B32 %9, 8, 1, implicit $exec\n    S_NOP 1, implicit %9\n")
 
 	assert.False(t, lifted.Restore(parse(t, "gfx90a", strings.Replace(text, ", cfi-type 2", "", 1))), "llc replaced a definition")
+}
+
+func TestAMarkerStaysIfItAloneReadsAPartOfATuple(t *testing.T) {
+	const parts = `
+  undef %0.sub0:vreg_64 = V_MOV_B32_e32 1, implicit $exec
+  %0.sub1:vreg_64 = V_MOV_B32_e32 2, implicit $exec
+  FAKE_USE %0, 0
+  S_ENDPGM 0, implicit `
+	table := []irhint.Hint{{Bank: isa.VGPR, Register: 8}}
+	for reader, stays := range map[string]bool{"%0": false, "%0.sub0": true} {
+		m := parse(t, "gfx90a", "name: f\nbody: |\n bb.0:"+parts+reader+"\n")
+		Lift(m, table, false)
+		assert.Equal(t, stays, strings.Contains(m.String(), "FAKE_USE"), reader)
+	}
 }
 
 func TestMalformedPseudos(t *testing.T) {
