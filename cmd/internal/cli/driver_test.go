@@ -170,6 +170,14 @@ func TestACallerUsesWhatItsCalleeLeavesAlone(t *testing.T) {
 	assert.Greater(t, vgprs("-enable-ipra=0"), 48, "the convention preserves v40 to v47, then v56")
 }
 
+func TestNestedCallsKeepEachFramePointer(t *testing.T) {
+	w := newWorkspace(t, "llc")
+	for _, cpu := range []string{"gfx90a", "gfx1030", "gfx1100", "gfx1250"} {
+		got := w.buffers("-mcpu="+cpu, "-threads=1", "-arg=i32[1]:7", absolute(t, "../../../testdata/compile/nested-frames.ll"))
+		assert.Equal(t, [][]float64{{51}}, got, cpu)
+	}
+}
+
 func TestEmptyAssemblyChoosesABankForNothing(t *testing.T) {
 	w := newClangWorkspace(t)
 	assembly, _ := w.compile("tied-mfma.hip", "gfx942")

@@ -197,7 +197,8 @@ func spellForLLC(in *mir.Instr, c *contract) *mir.Instr {
 			removeReg(&clobbers, o.Phys)
 		}
 	}
-	names := []string{"$scc", "$m0", "$vcc"}
+	// With waves of 32 llc reads "$vcc" as the low half, and would keep a frame pointer in the high one.
+	names := []string{"$scc", "$m0", "$vcc_lo", "$vcc_hi"}
 	for u := range clobbers.All {
 		names = append(names, isa.Reg{Base: u, Width: 1}.MIR())
 	}

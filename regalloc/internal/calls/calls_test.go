@@ -65,7 +65,7 @@ func TestALocalCalleeSavesOnlyTheFrame(t *testing.T) {
 	assert.False(t, saved.Has(isa.VGPR.Unit(40)))
 	assert.True(t, saved.Has(isa.SGPR.Unit(30)), "or llc would not save the return address")
 	assert.True(t, saved.Has(isa.SGPR.Unit(8)), "or llc could take it for a long branch")
-	assert.Equal(t, "$sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, @f, $scc, $m0, $vcc, $vgpr1, $vgpr40",
+	assert.Equal(t, "$sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, @f, $scc, $m0, $vcc_lo, $vcc_hi, $vgpr1, $vgpr40",
 		strings.ReplaceAll(line, "implicit-def dead ", ""))
 }
 
