@@ -1,7 +1,6 @@
 package isa
 
 import (
-	"strconv"
 	"strings"
 )
 
@@ -138,9 +137,17 @@ func appendRun(b []byte, prefix string, first, count int) []byte {
 		if n > first {
 			b = append(b, '_')
 		}
-		b = strconv.AppendUint(append(b, prefix...), uint64(n), 10)
+		b = appendNumber(append(b, prefix...), n)
 	}
 	return b
+}
+
+// appendNumber is strconv.AppendInt for a register's number, of which the output has millions.
+func appendNumber(b []byte, n int) []byte {
+	if n >= 10 {
+		b = appendNumber(b, n/10)
+	}
+	return append(b, '0'+byte(n%10))
 }
 
 // MaxWidth is the number of registers in the widest tuple.

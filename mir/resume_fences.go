@@ -48,17 +48,23 @@ func hasMovableScope(in *Instr) bool {
 	return scope > systemScope && scope <= maxScope
 }
 
+// hasLaterScope reports whether in is a fence whose scope is not the first that llc met.
+func hasLaterScope(in *Instr) bool {
+	scope, _ := in.Imm(fenceScope)
+	return isFence(in) && scope > systemScope+1
+}
+
 // renumberScopes gives each fence the number that a resumed llc has for its scope.
 // The fences in the IR tell what the old numbers meant. Where they do not, the
 // fence gets the widest scope, which is always right.
 func (m *Module) renumberScopes() {
-	names := map[int64][]string{} // the scopes that each old number was seen to mean
-	var fenced []*Func
-	for _, f := range m.Funcs {
-		if f.has(hasMovableScope) && f.matchFences(names) {
-			fenced = append(fenced, f)
-		}
+	fenced := slices.DeleteFunc(slices.Clone(m.Funcs), func(f *Func) bool { return !f.has(hasMovableScope) })
+	usesLaterScope := func(f *Func) bool { return f.has(hasLaterScope) }
+	if len(fenced) == 0 || !slices.ContainsFunc(fenced, usesLaterScope) && m.IR.HasOneScope() {
+		return // the usual case, in which the IR need not be read
 	}
+	names := map[int64][]string{} // the scopes that each old number was seen to mean
+	fenced = slices.DeleteFunc(fenced, func(f *Func) bool { return !f.matchFences(names) })
 	if len(fenced) == 0 {
 		return
 	}

@@ -39,16 +39,15 @@ func (f *Func) Fences() []Fence {
 }
 
 // readScope moves past syncscope("name"), if l is at one, and returns the name.
-func readScope(l *lexer) string {
-	if !l.is("syncscope") {
-		return ""
-	}
-	l.next()
-	l.accept('(')
-	name := l.name()
-	l.next()
-	l.accept(')')
-	return name
+func readScope(l *lexer) string { return l.argumentOf("syncscope") }
+
+// HasOneScope reports whether m names one scope, and no other. It is far quicker than Scopes.
+func (m *Module) HasOneScope() bool {
+	const keyword = "syncscope"
+	text := m.text[m.start:]
+	_, rest, found := strings.Cut(text, keyword)
+	argument, _, _ := strings.Cut(rest, ")")
+	return found && strings.Count(text, keyword) == strings.Count(text, keyword+argument+")")
 }
 
 // Scopes lists the synchronization scopes by the numbers that LLVM gives them

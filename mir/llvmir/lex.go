@@ -122,6 +122,19 @@ func (l *lexer) skipWord() {
 	}
 }
 
+// argumentOf moves past keyword(argument), if l is at one, and returns the argument.
+func (l *lexer) argumentOf(keyword string) string {
+	if !l.is(keyword) {
+		return ""
+	}
+	l.next()
+	l.accept('(')
+	argument := l.name()
+	l.next()
+	l.accept(')')
+	return argument
+}
+
 // skipItem moves to the comma or closing bracket that ends an item of a list.
 func (l *lexer) skipItem() {
 	for l.kind != ',' && l.kind != ')' && l.kind != ']' && l.kind != eof {

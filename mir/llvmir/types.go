@@ -1,6 +1,7 @@
 package llvmir
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -94,17 +95,7 @@ func (m *Module) readType(l *lexer, depth int) layout {
 }
 
 // readAddressSpace moves past addrspace(N), if it is there, and returns N.
-func readAddressSpace(l *lexer) string {
-	if !l.is("addrspace") {
-		return "0"
-	}
-	l.next()
-	l.accept('(')
-	number := l.token()
-	l.next()
-	l.accept(')')
-	return number
-}
+func readAddressSpace(l *lexer) string { return cmp.Or(l.argumentOf("addrspace"), "0") }
 
 func (m *Module) readFields(l *lexer, depth int) (t layout) {
 	for more := l.kind != '}'; more; more = l.accept(',') {

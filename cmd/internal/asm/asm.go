@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/mirra-project/mirra/isa"
 )
@@ -70,7 +71,9 @@ type Resources struct {
 }
 
 // calleeSymbol matches a function's count of VGPRs. A local one has a prefix.
-var calleeSymbol = regexp.MustCompile(`"(?:\.L)?([^"]+)\.num_vgpr"|(?:\.L)?([^\s(,"]+)\.num_vgpr`)
+var calleeSymbol = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:\.L)?([^"]+)\.num_vgpr"|(?:\.L)?([^\s(,"]+)\.num_vgpr`)
+})
 
 // Resources returns those of the function with some name.
 func (file *File) Resources(name string) (r Resources, err error) {
@@ -106,7 +109,7 @@ func (file *File) Resources(name string) (r Resources, err error) {
 	}
 	r.BankSwitches = strings.Count(f.Code, "\ts_set_vgpr_msb")
 	r.CallsUnknown = strings.Contains(f.definition("num_vgpr"), "amdgpu.max_num_vgpr")
-	for _, match := range calleeSymbol.FindAllStringSubmatch(f.definition("num_vgpr"), -1) {
+	for _, match := range calleeSymbol().FindAllStringSubmatch(f.definition("num_vgpr"), -1) {
 		r.Callees = append(r.Callees, match[1]+match[2])
 	}
 	return r, nil

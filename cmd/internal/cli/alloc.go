@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"io"
+	"sync"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/mirra-project/mirra/mir"
+	"github.com/mirra-project/mirra/mir/diag"
 	"github.com/mirra-project/mirra/regalloc/pipeline"
 )
 
@@ -57,10 +61,21 @@ func (s *session) allocate(m *mir.Module, opt pipeline.Options) error {
 	return err
 }
 
+// allocateTo allocates m and writes it. To set up a safe write takes a tenth of a small
+// run, so that goes on beside the allocation.
 func (s *session) allocateTo(ctx context.Context, output string, m *mir.Module, opt pipeline.Options) error {
-	if err := s.allocate(m, opt); err != nil {
-		return err
-	}
-	defer opt.Timings.Start("write")()
-	return s.write(ctx, output, emitModule(m))
+	allocated := sync.OnceValue(func() error { return s.allocate(m, opt) })
+	written := make(chan error, 1)
+	go func() {
+		written <- diag.Guard(&m.Source.Name, "write", func() error {
+			return s.write(ctx, output, func(w io.Writer) error {
+				if err := allocated(); err != nil {
+					return err
+				}
+				defer opt.Timings.Start("write")()
+				return emitModule(m)(w)
+			})
+		})
+	}()
+	return cmp.Or(allocated(), <-written)
 }

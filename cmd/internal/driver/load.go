@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mirra-project/mirra/cmd/internal/mirhint"
 	"github.com/mirra-project/mirra/isa"
@@ -17,7 +18,9 @@ import (
 
 // bankingAsm matches assembly that has no instruction and a tied vector result, by which
 // people choose a bank.
-var bankingAsm = regexp.MustCompile(` asm (?:sideeffect )?"", "=[av],[^"]*\b0\b`)
+var bankingAsm = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(` asm (?:sideeffect )?"", "=[av],[^"]*\b0\b`)
+})
 
 // load settles the target and the stages, and leaves in c.Text what the first
 // run of llc reads.
@@ -40,7 +43,7 @@ func (c *compiler) load(ctx context.Context) error {
 	if err := errors.Join(c.chooseTarget(m.IR, ""), c.applyAttributes(m.IR)); err != nil {
 		return err
 	}
-	c.choosesBanks = strings.Contains(c.Text, `"", "=`) && bankingAsm.MatchString(c.Text)
+	c.choosesBanks = strings.Contains(c.Text, `"", "=`) && bankingAsm().MatchString(c.Text)
 	if m.HasTuples() || c.choosesBanks { // llc would carry a wide PHI as one register for each dword
 		c.Flags = append(slices.Clip(c.Flags), "-amdgpu-codegenprepare-break-large-phis=0")
 	}

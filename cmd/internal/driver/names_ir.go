@@ -2,6 +2,7 @@ package driver
 
 import (
 	"regexp"
+	"sync"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -16,8 +17,12 @@ import (
 type origin struct{ pointer, location string }
 
 var (
-	pointerInIR  = regexp.MustCompile(`, ptr [^%,]*%([-\w.$]+)`)
-	pointerInMIR = regexp.MustCompile(`\(.*load .* from %ir\.([-\w.$]+)`)
+	pointerInIR = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`, ptr [^%,]*%([-\w.$]+)`)
+	})
+	pointerInMIR = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\(.*load .* from %ir\.([-\w.$]+)`)
+	})
 )
 
 func originOf(location string, isLoad bool, text string, pointer *regexp.Regexp) origin {
@@ -38,7 +43,7 @@ func (u *Unit) nameByLocation(f *mir.Func) {
 	variables := variablesByOrigin(u.Module, f.IR)
 	for in := range f.Instrs {
 		if u.variables[in.Line] == "" && !in.Op.Is(isa.Debug) {
-			u.variables[in.Line] = variables[originOf(in.Trailer("debug-location"), in.Op.Is(isa.Load), in.Text, pointerInMIR)]
+			u.variables[in.Line] = variables[originOf(in.Trailer("debug-location"), in.Op.Is(isa.Load), in.Text, pointerInMIR())]
 		}
 	}
 }
@@ -56,7 +61,7 @@ func variablesByOrigin(m *mir.Module, f *llvmir.Func) map[origin]string {
 	variables := map[origin]string{}
 	for in := range f.Instrs() {
 		text := m.Source.Text[in.Start:in.End]
-		from := originOf(in.Debug, ir.Opcode(in) == "load", text, pointerInIR)
+		from := originOf(in.Debug, ir.Opcode(in) == "load", text, pointerInIR())
 		name := names[in.Result]
 		if other, isShared := variables[from]; isShared && other != name {
 			name = "" // all of a macro has one location, so that proves nothing

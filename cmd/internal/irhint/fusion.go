@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir/diag"
@@ -33,7 +34,9 @@ const (
 const firstWithHalves = 8
 
 // halfType matches the type, alone or in a vector, but not a name such as %half.
-var halfType = regexp.MustCompile(`[\s(,]half\b`)
+var halfType = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\s(,]half\b`)
+})
 
 // A Fused is a marker that stands between two operations that llc would fuse.
 type Fused struct {
@@ -113,7 +116,7 @@ func (s *fusionSearch) search(f *llvmir.Func) {
 // roles returns the fusions in which in can be the first operation, and the second.
 func (s *fusionSearch) roles(in llvmir.Instr) (first, second fusion) {
 	first, second = s.contractions(in)
-	if s.widensHalves && halfType.MatchString(s.text[in.Start:in.End]) {
+	if s.widensHalves && halfType().MatchString(s.text[in.Start:in.End]) {
 		second |= halfIntoReader
 		if s.passesOn(in) { // its result is the half, perhaps as another type
 			first |= halfIntoReader

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
@@ -90,7 +91,9 @@ func (n *namer) placeAt(c *code.Code, at code.Point) Place {
 }
 
 // irResult matches a line of LLVM IR or MLIR, which names its own value.
-var irResult = regexp.MustCompile(`^(%[-\w.$]+) = `)
+var irResult = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(%[-\w.$]+) = `)
+})
 
 // variable returns what a dword holds at a point.
 func (n *namer) variable(c *code.Code, d code.Dword, at code.Point) Variable {
@@ -104,7 +107,7 @@ func (n *namer) variable(c *code.Code, d code.Dword, at code.Point) Variable {
 	case writer != nil:
 		v.Name = n.sourceName(c, d, writer, at)
 	}
-	if match := irResult.FindStringSubmatch(v.Defined.Source); v.Name == "" && match != nil {
+	if match := irResult().FindStringSubmatch(v.Defined.Source); v.Name == "" && match != nil {
 		v.Name = match[1]
 	}
 	return v
