@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -40,6 +41,9 @@ type Region struct {
 
 func (r *Region) holds(address uint64, size int) bool {
 	offset := address - r.Base
+	if r.Base+r.Size == math.MaxUint64 { // it is the last, and an access wraps around its end
+		return address >= r.Base
+	}
 	return offset < r.Size && uint64(size) <= r.Size-offset
 }
 
