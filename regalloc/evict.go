@@ -59,6 +59,11 @@ func (a *Allocation) mayEvict(id code.ID) bool {
 	return id != code.Fixed && a.value(id).Role == code.Ordinary
 }
 
+// evictLighter takes registers from values that will suffer less for it, and returns those.
+func (a *Allocation) evictLighter(id code.ID) (victims []code.ID, ok bool) {
+	return a.evict(id, a.lossOfLighter)
+}
+
 // lossOfLighter is the loss when the victim may end up split or spilled. Only a
 // value that would suffer more may do that to it: a minimal one, a wider one, since
 // a tuple is dear to move, or a heavier one of the same width.

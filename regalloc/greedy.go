@@ -18,13 +18,14 @@ type Greedy struct {
 	Spare [isa.NumBanks]int
 }
 
-// An Order says which values choose their registers first. By default the widest do.
+// An Order says which values choose their registers first.
 type Order uint8
 
 // The orders. Values that tie go by their start.
 const (
-	ByStart      Order = iota + 1 // whatever their width
-	LongestFirst                  // the widest first, and of those the ones that live longest
+	WidestFirst  Order = iota // the default
+	ByStart                   // whatever their width
+	LongestFirst              // the widest first, and of those the ones that live longest
 )
 
 // Place implements Placer.
@@ -34,6 +35,7 @@ func (g Greedy) Place(a *Allocation) {
 	}
 	a.choosePages()
 	a.allow(placeEffort)
+	a.placeArguments()
 	for _, id := range g.order(a) {
 		a.settle(id)
 	}
@@ -120,8 +122,7 @@ func (a *Allocation) choosePages() {
 	if peak <= cost.PageSize {
 		return
 	}
-	const marginShare = 16 // tuples need this share of the registers to pack
-	registers := max(a.spare[isa.VGPR], min(peak+peak/marginShare, a.limit[isa.VGPR]))
+	registers := max(a.spare[isa.VGPR], min(peak+code.Margin(peak), a.limit[isa.VGPR]))
 	a.spare[isa.VGPR] = registers
 	for id, page := range pages.Choose(a.c, registers) {
 		a.notes[id].page = page
@@ -134,14 +135,20 @@ func (a *Allocation) makeRoom(id code.ID) []code.ID {
 	if a.shuffle(id) {
 		return nil
 	}
-	if victims, ok := a.evict(id, a.lossOfLighter); ok {
-		return victims
+	// A tuple is dear to move, so it evicts others before it is split. A single dword
+	// needs only one move, and by evicting another it would merely pass that on.
+	first, second := a.evictLighter, a.splitToFit
+	if a.value(id).Width == 1 {
+		first, second = second, first
+	}
+	if waiting, ok := first(id); ok {
+		return waiting
+	}
+	if waiting, ok := second(id); ok {
+		return waiting
 	}
 	if a.notes[id].minimal {
 		return a.pack(id)
-	}
-	if rest, ok := a.splitToFit(id); ok {
-		return rest
 	}
 	return a.spill(id)
 }

@@ -77,3 +77,22 @@ func (a *Allocation) savings(id code.ID) (total float32) {
 	}
 	return total
 }
+
+// placeArguments leaves a kernel's arguments in the registers that they come in,
+// before a wider value can take those. In a full file the tuples must choose first.
+func (a *Allocation) placeArguments() {
+	bank := a.c.Banks.First()
+	if !a.c.Func.IsEntry() || a.c.Pressure(bank.Set()).Peak()+code.Margin(a.limit[bank]) >= a.limit[bank] {
+		return
+	}
+	for _, ref := range a.value(code.Fixed).Refs {
+		r := &a.c.Refs[ref]
+		if r.Is(code.Def) || r.Partner == code.None || a.c.BlockAt(r.Point) != 0 {
+			continue
+		}
+		argument := a.c.Refs[r.Partner].Value
+		if a.isWaiting(argument) {
+			a.placeAsWished(argument)
+		}
+	}
+}

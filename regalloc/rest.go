@@ -20,7 +20,11 @@ const (
 	restBeforeFastLoad = 12 // about that of LDS and of the scalar cache
 	restAfterMatrix    = 8  // the nops that a write would need
 	restAfterMemory    = 16 // a long clause
+	restAfterALU       = 8  // the longest latency of an ALU
 )
+
+// firstPipelined is the first generation in which a wave issues before its last result is ready.
+const firstPipelined = 10
 
 // restsOf returns when the registers of a value should rest. The slice is valid
 // until the next call.
@@ -82,6 +86,10 @@ func (a *Allocation) restsUntil(v *code.Value, seg code.Segment, op *isa.Opcode)
 		// It may be replayed after a page fault. So a write to its address or data takes
 		// a wait, or ends the clause with a nop.
 		steps = restAfterMemory
+	case a.c.Banks == isa.Vector && a.c.Func.Target.Generation >= firstPipelined:
+		// A result takes several cycles here, and llc fills them with later instructions
+		// only if those do not overwrite what an earlier one has yet to read.
+		steps = restAfterALU
 	}
 	return seg.End + code.Read(int32(steps))
 }

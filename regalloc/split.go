@@ -12,6 +12,9 @@ import (
 // that meet nobody, and returns the rest. It declines if the moves between the
 // parts would cost more than keeping the value in memory.
 func (a *Allocation) splitToFit(id code.ID) (rest []code.ID, ok bool) {
+	if a.notes[id].minimal {
+		return nil, false
+	}
 	v := a.value(id)
 	base, gaps := a.bestPartialFit(v)
 	if gaps == nil {
@@ -40,55 +43,61 @@ func (a *Allocation) movesPerSpill() float32 {
 	return float32(a.prices.Spill() / a.prices.Issue)
 }
 
-// bestPartialFit returns a place for part of v, and the gaps at which v would
-// enter and leave it. Within one block that is the place that stays free longest;
-// otherwise the one that is taken least, in the blocks that run most.
+// bestPartialFit returns a place for part of v, and the gaps at which v would enter
+// and leave it. Within one block that is the place that stays free longest; otherwise
+// the one that is taken least, in the blocks that run most.
 func (a *Allocation) bestPartialFit(v *code.Value) (best isa.Unit, gaps []int32) {
 	start, end := v.Span()
 	block := a.c.BlockAt(start)
-	isLocal := block == a.c.BlockAt(end-1) && start != a.c.Blocks[block].Start()
-	least := math.Inf(1)
-	for base := range a.bases(v, &a.usable) {
-		var badness float64
-		if isLocal {
-			badness = -float64(a.firstConflict(v, base))
-		} else {
-			badness = a.weightedOverlap(v, base, least)
+	if block == a.c.BlockAt(end-1) && start != a.c.Blocks[block].Start() {
+		best, until := a.freeLongest(v)
+		if until == start {
+			return 0, nil
 		}
-		if badness < least {
-			best, least = base, badness
-		}
+		return best, a.c.AppendGapBefore(nil, until)
 	}
-	switch {
-	case math.IsInf(least, 1):
+	best, found := a.takenLeast(v)
+	if !found {
 		return 0, nil
-	case isLocal:
-		return best, a.c.AppendGapBefore(nil, a.firstConflict(v, best))
 	}
 	return best, a.gapsAroundConflicts(v, best)
 }
 
-func (a *Allocation) firstConflict(v *code.Value, base isa.Unit) code.Point {
-	_, first := v.Span()
-	for _, seg := range v.Segs {
-		if at, busy := a.grid.taken.firstTaken(base+isa.Unit(seg.Dword), seg); busy {
-			first = min(first, at)
+// freeLongest returns the place at which v first meets someone latest, and when that is.
+func (a *Allocation) freeLongest(v *code.Value) (best isa.Unit, until code.Point) {
+	until, end := v.Span()
+	for base := range a.bases(v, &a.usable) {
+		first := end
+		for _, seg := range v.Segs {
+			if at, busy := a.grid.taken.firstTaken(base+isa.Unit(seg.Dword), seg); busy {
+				first = min(first, at)
+			}
+		}
+		if first > until {
+			best, until = base, first
 		}
 	}
-	return first
+	return best, until
 }
 
-// weightedOverlap sums how often v, at base, would meet someone. It stops at enough.
-func (a *Allocation) weightedOverlap(v *code.Value, base isa.Unit, enough float64) (total float64) {
-	for _, seg := range v.Segs {
-		for seg.Start < seg.End && total < enough {
-			block := a.c.Blocks[a.c.BlockAt(seg.Start)]
-			part := code.Segment{Start: seg.Start, End: min(seg.End, block.Last()+1)}
-			total += float64(block.Frequency) * float64(a.grid.taken.count(base+isa.Unit(seg.Dword), part))
-			seg.Start = part.End
+// takenLeast returns the place at which v would meet someone least often.
+func (a *Allocation) takenLeast(v *code.Value) (best isa.Unit, found bool) {
+	stretches := a.c.ByFrequency(v.Segs)
+	least := math.Inf(1)
+	for base := range a.bases(v, &a.usable) {
+		var overlap float64
+		for _, s := range stretches {
+			points := a.grid.taken.count(base+isa.Unit(s.Dword), s)
+			overlap += float64(a.c.FrequencyAt(s.Start)) * float64(points)
+			if overlap >= least {
+				break
+			}
+		}
+		if overlap < least {
+			best, least, found = base, overlap, true
 		}
 	}
-	return total
+	return best, found
 }
 
 // gapsAroundConflicts returns the gaps at which a value could step out of some
@@ -171,8 +180,8 @@ func (a *Allocation) finish(id code.ID, cut *code.Cut) []code.Part {
 // sendToMemory spills a dword. It absorbs the spilled values that it has transfers
 // with, so that nothing moves from memory to memory.
 func (a *Allocation) sendToMemory(id code.ID) {
-	a.log.Add(code.Decision{Kind: code.SentToMemory, Value: id, Why: a.whyNoRegister(id)})
 	v := a.value(id)
+	a.log.Add(code.Decision{Kind: code.SentToMemory, Value: id, Why: a.whyNoRegister(id), Segs: v.Segs})
 	v.Role = code.Spilled
 	for i := 0; i < len(v.Refs); i++ {
 		other := a.value(a.c.Refs[a.c.Refs[v.Refs[i]].Partner].Value)

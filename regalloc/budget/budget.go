@@ -27,6 +27,9 @@ type Options struct {
 	PatchRules bool
 	// Max lowers the ceilings of the banks that it has an entry for.
 	Max map[isa.Bank]int
+	// NoLanes leaves llc no VGPRs to keep spilled SGPRs in. It must then be given
+	// -amdgpu-spill-sgpr-to-vgpr=0, and spills them to memory, which is far slower.
+	NoLanes bool
 }
 
 // Limits are a function's register ceilings. Arrays are indexed by isa.Bank.
@@ -34,6 +37,8 @@ type Limits struct {
 	Max   [3]int    // registers from this number upward are reserved
 	SetBy [3]string // what sets each, to follow the words "set by"
 	Waves int       // the waves per SIMD that the ceilings leave room for
+
+	NoLanes bool // as in Options
 
 	in     request
 	solved solution
@@ -75,7 +80,7 @@ func For(t *isa.Target, f *llvmir.Func, opt Options) (Limits, error) {
 	if err != nil {
 		return Limits{}, err
 	}
-	l := Limits{in: r, solved: r.solve()}
+	l := Limits{in: r, solved: r.solve(), NoLanes: opt.NoLanes}
 	l.Waves = l.solved.waves.fewest
 	for bank := range l.Max {
 		l.Max[bank] = min(l.solved.max[bank], r.flags[bank])

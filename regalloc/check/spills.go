@@ -154,7 +154,7 @@ func (c *checker) checkFrame() {
 			scalarSpill = slot.spilledBy
 		}
 	}
-	if scalarDwords > 0 && c.after.Info("hasSpilledSGPRs") == "true" {
+	if scalarDwords > 0 && c.after.Info("hasSpilledSGPRs") == "true" && !c.file.Limits.NoLanes {
 		c.checkRoomForLanes(scalarSpill, scalarDwords)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
+	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/internal/cost"
 	"github.com/mirra-project/mirra/regalloc/internal/rewrite"
@@ -20,6 +21,7 @@ type attempt struct {
 	*job
 	problem *problem
 	plan    plan
+	limits  budget.Limits // the job's, or the plan's lower ones
 
 	scalar, vector *half
 	awaitScalars   func() error
@@ -37,6 +39,10 @@ type attempt struct {
 
 func (j *job) attempt(p *problem, pl plan) *attempt {
 	a := &attempt{job: j, problem: p, plan: pl, verdicts: make([]trace.Verdict, len(p.pins.Pins))}
+	a.limits = j.limits
+	if pl.ceiling > 0 {
+		a.limits.Max[isa.VGPR], a.limits.Max[isa.AGPR] = pl.ceiling, 0
+	}
 	a.scalar = &half{attempt: a, banks: isa.Scalar}
 	a.vector = &half{attempt: a, banks: isa.Vector}
 	a.startScalars()
@@ -80,7 +86,7 @@ func (a *attempt) measure() {
 	a.enter("score")
 	a.used = code.Tops(vector.Used())
 	a.used[isa.SGPR] = code.Tops(scalar.Used())[isa.SGPR]
-	withLanes := a.used[isa.VGPR] + laneRegisters(scalar, a.moves.Lanes > 0 && len(scalar.Slots) == 0)
+	withLanes := a.used[isa.VGPR] + a.laneRegisters(a.moves.Lanes > 0 && len(scalar.Slots) == 0)
 	withLanes += cost.TemporaryVGPRs(a.after)
 	a.used[isa.VGPR] = max(a.used[isa.VGPR], min(withLanes, a.limits.Max[isa.VGPR]))
 	a.occupancy = a.limits.Occupancy(a.used)

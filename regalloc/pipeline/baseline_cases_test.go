@@ -65,5 +65,8 @@ var baselineCases = []baselineCase{
 		name: "callee-in-agprs", cpu: "gfx942", max: ceilings{isa.VGPR: 12, isa.AGPR: 128},
 		kernel: churn{seed: 58, values: 15, steps: 20, widest: 4, isCallee: true},
 	},
+	{name: "constants-wave-step", cpu: "gfx1030", kernel: fields{structures: 17, constants: 20}},
+	{name: "eager-wave", cpu: "gfx900", kernel: eager{products: 28}, reschedule: true},
+	{name: "hash-paged", cpu: "gfx1250", kernel: hash{words: 290, state: 16}},
 	{name: "random-spill-or-split", random: randmir.New(214, randmir.Options{})},
 }

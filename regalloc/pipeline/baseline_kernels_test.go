@@ -3,6 +3,7 @@ package pipeline
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 )
 
@@ -275,4 +276,26 @@ type frameless struct{ kernel }
 func (k frameless) write(l *listing) {
 	l.isFrameless = true
 	k.kernel.write(l)
+}
+
+// hash keeps many words, and stirs them into a small state, as SHA-512 does.
+type hash struct{ words, state int }
+
+func (k hash) write(l *listing) {
+	const stirsPerWord = 3
+	random := rand.New(rand.NewPCG(0, 0))
+	state := repeat(k.state, func() string { return l.load(1) })
+	words := repeat(k.words, func() string { return l.load(1) })
+	anyOf := func(regs []string) string { return regs[random.IntN(len(regs))] }
+	for range k.words {
+		for range stirsPerWord {
+			stirred := l.define("vgpr_32", "V_XOR_B32_e32 %s, %s, implicit $exec", anyOf(state), anyOf(state))
+			state[random.IntN(k.state)] = stirred
+		}
+		l.mix(anyOf(state), anyOf(words))
+		l.mix(anyOf(words), anyOf(state))
+	}
+	for _, reg := range slices.Concat(state, words) {
+		l.store(reg, 1)
+	}
 }

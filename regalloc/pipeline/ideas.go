@@ -8,7 +8,6 @@ import (
 	"github.com/mirra-project/mirra/regalloc/internal/banks"
 	"github.com/mirra-project/mirra/regalloc/internal/coalesce"
 	"github.com/mirra-project/mirra/regalloc/internal/cost"
-	"github.com/mirra-project/mirra/regalloc/trace"
 )
 
 // ideas decides what to try after the first plan. Each looks at the best attempt
@@ -26,7 +25,7 @@ var ideas = []func(*search){
 	chooseOtherAGPRs,
 	reloadAtOtherTimes,
 	reloadArguments,
-	weighAdvice,
+	reachForAWave,
 }
 
 // worthTrying is the share of the time from which on some overhead is worth another attempt.
@@ -43,6 +42,7 @@ func askForLess(s *search) {
 		func(p *plan) { p.merge = coalesce.Unpinned },
 		func(p *plan) { p.gather = true },
 		func(p *plan) { p.gather, p.merge = false, coalesce.Nothing },
+		func(p *plan) { p.copiesCalls = hasCalls(s.f) },
 	}
 	pl := s.best.plan
 	for _, step := range steps {
@@ -89,11 +89,19 @@ func avoidTemporary(s *search) {
 // wave must pay for itself, since the model is too rough to trade several at once.
 func giveUpAWave(s *search) {
 	for s.best.paysForWaves() {
-		waves := min(s.best.plan.waves, s.best.occupancy) - 1
+		waves := s.best.nextLowerOccupancy()
 		if !s.vary(func(p *plan) { p.waves = waves }) {
 			return
 		}
 	}
+}
+
+// nextLowerOccupancy returns the step below the one that an attempt aimed for. It may be
+// several waves down.
+func (a *attempt) nextLowerOccupancy() int {
+	more := a.vector.limit
+	more[isa.VGPR] = max(more[isa.VGPR], a.used[isa.VGPR]) + 1
+	return min(a.plan.waves-1, a.occupancy-1, a.limits.Occupancy(more))
 }
 
 // paysForWaves reports whether an attempt has dear moves that a higher limit could avoid.
@@ -118,7 +126,10 @@ func gatherInVGPRs(s *search) {
 
 // changeSlack spills less where tuples fit with ease, and more where they need many moves.
 func changeSlack(s *search) {
-	const growth, most = 3, 27
+	const (
+		growth = 3  // so that few attempts cover the range
+		most   = 27 // about the widest tuple, so more could not help it to fit
+	)
 	if s.best.moves.Scratch > 0 && s.best.share(s.best.moves.Split) <= worthTrying {
 		s.vary(func(p *plan) { p.slack = 0 })
 		return
@@ -163,78 +174,32 @@ func reloadArguments(s *search) {
 	}
 }
 
+// reachForAWave helps a kernel that misses a step of occupancy by a few VGPRs. It
+// allocates under that step, in the input's order and then in one for lower pressure.
+func reachForAWave(s *search) {
+	const few = 4
+	b := s.best
+	if b.err != nil || !s.opt.Thorough || !s.f.IsEntry() || b.used[isa.AGPR] > 0 || b.moves.Scratch > 0 {
+		return
+	}
+	fewer := b.vector.least
+	for s.limits.Occupancy(fewer) <= b.occupancy {
+		fewer[isa.VGPR]--
+		if fewer[isa.VGPR] < max(b.vector.least[isa.VGPR]-few, 1) {
+			return
+		}
+	}
+	lower := b.plan
+	lower.ceiling, lower.waves = fewer[isa.VGPR], firstPlan.waves
+	s.vary(func(p *plan) { *p = lower })
+	lower.rescheduled = s.opt.Reschedule && lower.withheld == ""
+	s.vary(func(p *plan) { *p = lower })
+}
+
 // spendNothing helps where the registers that seemed idle were needed to fit tuples.
 func spendNothing(s *search) {
 	b := s.best
 	if b.share(b.moves.Split) > worthTrying || b.spillsNeedlessly() {
 		s.vary(func(p *plan) { p.spends = false })
 	}
-}
-
-// weighAdvice finds the advisory hints that hold without causing a spill. It tries
-// none, and then admits them in groups, halving any group that costs a spill.
-func weighAdvice(s *search) {
-	const mostAttempts, mostInstrs = 48, 200_000
-	all := s.best
-	advice := all.placedAdvice()
-	if len(advice) == 0 || all.err == nil && all.moves.Spilled == 0 {
-		return
-	}
-	unadvised := s.first
-	unadvised.rescheduled = all.plan.rescheduled // hints are withheld by their place in the order
-	unadvised.withheld = all.withholding(nil)
-	s.startFrom(unadvised)
-	none := s.best
-	if none.err != nil {
-		s.best = all
-		return
-	}
-	s.advised, s.allowed = all, none.moves.Spilled
-	if s.keepIfBetter(all) {
-		return
-	}
-
-	var admitted []int
-	left := min(mostAttempts, max(mostAttempts/8, mostInstrs/s.size))
-	for groups := [][]int{advice}; len(groups) > 0 && left > 0; groups = groups[1:] {
-		group, holds := groups[0], false
-		for _, merge := range [...]coalesce.Mode{coalesce.All, coalesce.Unpinned} {
-			if !holds {
-				pl := none.plan
-				pl.merge, pl.withheld = merge, all.withholding(append(group[:len(group):len(group)], admitted...))
-				holds = s.try(pl)
-				left--
-			}
-		}
-		if holds {
-			admitted = append(admitted, group...)
-		} else if len(group) > 1 {
-			groups = append(groups, group[:len(group)/2], group[len(group)/2:])
-		}
-	}
-}
-
-// placedAdvice returns the indexes of the advisory hints that found their register free.
-func (a *attempt) placedAdvice() (advice []int) {
-	for i, v := range a.verdicts {
-		if !a.problem.pins.Pins[i].Strict && v.Status == trace.Placed {
-			advice = append(advice, i)
-		}
-	}
-	return advice
-}
-
-// withholding returns the form.withheld that drops all advice but some.
-func (a *attempt) withholding(but []int) string {
-	withheld := make([]byte, len(a.verdicts))
-	for i, pin := range a.problem.pins.Pins {
-		withheld[i] = dropHint
-		if pin.Strict {
-			withheld[i] = keepHint
-		}
-	}
-	for _, i := range but {
-		withheld[i] = keepHint
-	}
-	return string(withheld)
 }

@@ -25,7 +25,7 @@ var witnesses = map[string]string{
 	"chooseOtherAGPRs":   "tuples-full-banks",
 	"reloadAtOtherTimes": "tuples-reloads",
 	"reloadArguments":    "arguments-crowded",
-	"weighAdvice":        "advice",
+	"reachForAWave":      "eager-wave",
 }
 
 // An idea costs compile time, so one that no kernel needs should go.

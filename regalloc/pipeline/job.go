@@ -7,7 +7,6 @@ import (
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/diag"
-	"github.com/mirra-project/mirra/regalloc"
 	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/check"
 	"github.com/mirra-project/mirra/regalloc/guard"
@@ -22,15 +21,14 @@ type job struct {
 	limits budget.Limits
 	report *trace.Function
 
+	problems map[form]*problem
+
 	pass     string // the one that is running
 	stopTime func()
 }
 
 func newJob(f *mir.Func, opt Options) *job {
-	if opt.Textbook {
-		opt.Allocator.Placer = regalloc.LinearScan{}
-	}
-	j := &job{opt: opt, f: f, stopTime: func() {}}
+	j := &job{opt: opt, f: f, problems: map[form]*problem{}, stopTime: func() {}}
 	j.report = &trace.Function{Name: f.Name, Before: f, Locate: j.locate}
 	return j
 }

@@ -20,7 +20,7 @@ func (h *half) chooseLimit() error {
 			return err
 		}
 		used = code.Tops(h.scalar.c.Used())
-		lanes = laneRegisters(h.scalar.c, h.scalar.mayNeedSpareSlot())
+		lanes = h.laneRegisters(h.scalar.mayNeedSpareSlot())
 	}
 	var pressures [isa.NumBanks]code.Pressure
 	for bank := range h.eachBank {
@@ -35,6 +35,7 @@ func (h *half) chooseLimit() error {
 		}
 		need = h.need(used, lanes, pressures)
 	}
+	h.least = need
 	h.limit = h.mostFor(min(h.limits.Occupancy(need), h.plan.waves), need)
 	if h.plan.noAGPRs && need[isa.AGPR] == 0 {
 		h.limit[isa.AGPR] = 0
@@ -106,13 +107,12 @@ func (h *half) mostFor(waves int, need [isa.NumBanks]int) [isa.NumBanks]int {
 	return limit
 }
 
-// idleRoom returns up to what pressure a bank's registers are free to spend. A
-// kernel without calls may go nearly to its limit. Other functions keep to their
-// peak, since their callers pay for what they use.
+// idleRoom returns up to what pressure a bank's registers are free to spend. If
+// the plan says so, a kernel without calls may go nearly to its limit. Other functions
+// keep to their peak, since their callers pay for what they use.
 func (h *half) idleRoom(bank isa.Bank) int {
-	const marginShare = 16 // tuples need this share of the registers to pack
-	room := h.limit[bank] - h.limit[bank]/marginShare - h.plan.slack
-	if !h.c.Func.IsEntry() || len(h.c.Calls) > 0 {
+	room := h.limit[bank] - code.Margin(h.limit[bank]) - h.plan.slack
+	if !h.plan.spends || !h.c.Func.IsEntry() || len(h.c.Calls) > 0 {
 		return min(room, h.peak[bank]+1)
 	}
 	return room
@@ -120,8 +120,12 @@ func (h *half) idleRoom(bank isa.Bank) int {
 
 // laneRegisters returns how many VGPRs llc will take to keep SGPRs in their lanes:
 // those that were spilled, and in separate ones those that a callee saves.
-func laneRegisters(scalar *code.Code, spareSlot bool) int {
+func (a *attempt) laneRegisters(spareSlot bool) int {
 	const most = 10 // llc spills the rest itself
+	if a.limits.NoLanes {
+		return 0
+	}
+	scalar := a.scalar.c
 	spilled, saved := len(scalar.Slots), scalar.CalleeSaved()
 	if spareSlot {
 		spilled++

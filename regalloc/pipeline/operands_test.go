@@ -34,8 +34,13 @@ func parseFor(t *testing.T, cpu, text string) *mir.Module {
 
 func allocated(t *testing.T, cpu, text string) (*trace.Function, *mir.Module) {
 	t.Helper()
+	return allocatedWith(t, cpu, text, pipeline.Options{})
+}
+
+func allocatedWith(t *testing.T, cpu, text string, opt pipeline.Options) (*trace.Function, *mir.Module) {
+	t.Helper()
 	m := parseFor(t, cpu, text)
-	reports, err := pipeline.Allocate(m, pipeline.Options{})
+	reports, err := pipeline.Allocate(m, opt)
 	require.NoError(t, err)
 	return reports[0], m
 }

@@ -39,6 +39,7 @@ type half struct {
 	banks isa.BankSet
 	c     *code.Code
 
+	least     [isa.NumBanks]int // how far up each bank must go to hold the pressure
 	limit     [isa.NumBanks]int
 	mustSpill bool // the pressure is above the ceiling
 
@@ -111,7 +112,7 @@ func (h *half) chooseBanks() error {
 }
 
 func (h *half) shareBroadcasts() error {
-	if h.banks != isa.Vector || !h.plan.spends {
+	if h.banks != isa.Vector || !h.opt.refines() {
 		return nil
 	}
 	return broadcast.Share(h.c, h.scalar.c, h.idleRoom(isa.VGPR))

@@ -32,7 +32,8 @@ type Options struct {
 	Budget budget.Options
 	// Reschedule lets the search order each block for low pressure, where that scores better.
 	Reschedule bool
-	// Thorough lets the search try several times as many plans on a crowded function.
+	// Thorough aims for the fastest code, as `mirra llc` does. The search tries several
+	// times as many plans, and spends the registers that cost no wave on avoiding stalls.
 	Thorough bool
 	// Interprocedural lets a caller keep values in the registers that its callee does
 	// not write, and a local callee save nothing. Functions then suit only each other,
@@ -40,8 +41,6 @@ type Options struct {
 	Interprocedural bool
 	// Allocator replaces some of mirra's choices. It may be one of Allocators.
 	Allocator regalloc.Allocator
-	// Textbook is short for the Allocator named linear-scan.
-	Textbook bool
 	// SkipUnsupported leaves as it is, with a warning, a function that has no
 	// hints and that mirra cannot allocate.
 	SkipUnsupported bool
@@ -61,6 +60,10 @@ type Options struct {
 	// Timings, if set, gathers the time that each pass takes.
 	Timings *Timings
 }
+
+// refines reports whether a register may be spent on saving time. Another Placer is
+// judged by its own choices, and the patches' tests expect the fewest registers.
+func (opt *Options) refines() bool { return opt.Allocator.Placer == nil && !opt.Budget.PatchRules }
 
 // Allocate replaces each function of m by its allocated form, which it has
 // checked, and repairs what llc could not read back. Functions are allocated in

@@ -1,12 +1,15 @@
 package pipeline
 
 import (
+	"maps"
 	"slices"
+	"sort"
 
 	"github.com/mirra-project/mirra/hints"
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 	"github.com/mirra-project/mirra/mir/cfg"
+	"github.com/mirra-project/mirra/regalloc/budget"
 	"github.com/mirra-project/mirra/regalloc/internal/attach"
 	"github.com/mirra-project/mirra/regalloc/internal/code"
 	"github.com/mirra-project/mirra/regalloc/internal/halves"
@@ -23,8 +26,22 @@ import (
 type form struct {
 	rescheduled bool   // its blocks are ordered for low pressure
 	reloadsArgs bool   // invariant scalar loads are made again near their readers
+	copiesCalls bool   // each call gets a copy of its address
 	hasFrame    bool   // its header names the registers of a stack frame
+	ceiling     int    // on VGPRs, if it is lower than the function's own; otherwise 0
 	withheld    string // for each hint, in order, whether it is dropped; "" drops none
+}
+
+// budget returns the user's options with the form's ceiling. That leaves no AGPRs, which
+// would take the same room.
+func (fm form) budget(opt budget.Options) budget.Options {
+	if fm.ceiling > 0 {
+		lower := map[isa.Bank]int{}
+		maps.Copy(lower, opt.Max)
+		lower[isa.VGPR], lower[isa.AGPR] = fm.ceiling, 0
+		opt.Max = lower
+	}
+	return opt
 }
 
 const (
@@ -45,12 +62,21 @@ type problem struct {
 	isCoalesced bool                // llc has removed all the copies that it could
 }
 
-// newProblem returns nil if the form changes nothing that it set out to.
+// problemIn returns the job's function in a form, or nil if that changes nothing that it set out to.
+func (j *job) problemIn(fm form) (p *problem, err error) {
+	p, known := j.problems[fm]
+	if !known {
+		p, err = j.newProblem(fm)
+		j.problems[fm] = p
+	}
+	return p, err
+}
+
 func (j *job) newProblem(fm form) (*problem, error) {
 	p := &problem{given: j.f}
 	if fm.rescheduled {
 		j.enter("schedule")
-		scheduled, report, err := sched.PreRA(j.f, sched.Options{Budget: j.opt.Budget, OnlyWhereNeeded: true})
+		scheduled, report, err := sched.PreRA(j.f, sched.Options{Budget: fm.budget(j.opt.Budget), OnlyWhereNeeded: true})
 		if err != nil || !report.Changed {
 			return nil, err
 		}
@@ -80,12 +106,18 @@ func (j *job) newProblem(fm form) (*problem, error) {
 		}
 		f = remade
 	}
+	if j.opt.Thorough && j.opt.Reschedule && j.opt.refines() && f.IsEntry() && !hasCalls(f) && !fm.reloadsArgs {
+		f = remat.Hoist(f, j.freeSGPRs())
+	}
 	if len(found) > 0 {
 		f, p.pins.Pins = isolate.Hints(f, found)
 	}
 	p.isCoalesced = !hasSSA && len(found) == 0
 	if p.isCoalesced {
 		f = remat.Constants(f)
+	}
+	if fm.copiesCalls {
+		f = isolate.Callees(f)
 	}
 	if fm.hasFrame {
 		f = withFrame(f, found, regfile.For(f, j.limits))
@@ -99,6 +131,14 @@ func (j *job) newProblem(fm form) (*problem, error) {
 		p.pins.Name = j.name
 	}
 	return p, nil
+}
+
+// freeSGPRs returns how many SGPRs can be live at once with no risk of a spill or a lost wave.
+func (j *job) freeSGPRs() int {
+	const margin = 16 // for those that are reserved, and for gaps beside wide tuples
+	most := j.limits.Occupancy([isa.NumBanks]int{})
+	costsAWave := func(n int) bool { return j.limits.Occupancy([isa.NumBanks]int{isa.SGPR: n + 1}) < most }
+	return sort.Search(j.limits.Max[isa.SGPR], costsAWave) - margin
 }
 
 // withhold returns the function without some hints, and the hints that are left.

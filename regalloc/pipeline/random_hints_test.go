@@ -52,7 +52,7 @@ func TestPlantedHintsAreAllPlaced(t *testing.T) {
 	total := 0
 	eachSeed(t, 150, func(t *testing.T, seed uint64) {
 		c := randmir.New(seed, randmir.Options{Hints: true})
-		planted := plant(t, c, pipeline.Options{Textbook: seed%2 == 0})
+		planted := plant(t, c, optionsFor(seed, 2))
 		r := allocateCase(t, c, pipeline.Options{})
 		require.NoError(t, r.err)
 		for _, i := range planted {
@@ -70,7 +70,7 @@ func TestPlantedHintsAreAllPlaced(t *testing.T) {
 func TestAdviceThatCanHoldDoes(t *testing.T) {
 	eachSeed(t, 150, func(t *testing.T, seed uint64) {
 		c := randmir.New(seed, randmir.Options{Hints: true})
-		planted := plant(t, c, pipeline.Options{Textbook: seed%2 == 0})
+		planted := plant(t, c, optionsFor(seed, 2))
 		strict := allocateCase(t, c, pipeline.Options{})
 		require.NoError(t, strict.err)
 		for _, h := range c.Hints {

@@ -22,6 +22,12 @@ func TestRandomFunctionsRunAlike(t *testing.T) {
 	}
 }
 
+// Seeds that have shown a fault.
+const (
+	wrapsAround = 1222 // an access runs past the last address
+	callsAgain  = 7749 // a call preserves no pair of SGPRs, and its address is needed after it
+)
+
 func runAlike(t *testing.T, quick uint64, allocator regalloc.Allocator) {
 	eachSeed(t, quick, func(t *testing.T, seed uint64) {
 		c := randmir.New(seed, randmir.Options{Runnable: true, Hints: seed%2 == 1})
@@ -31,7 +37,7 @@ func runAlike(t *testing.T, quick uint64, allocator regalloc.Allocator) {
 		launch := sim.Launch{Isolated: true, Seed: seed}
 		_, err := sim.Compare(t.Context(), parse(t, c.Text()), parse(t, allocated.output), launch)
 		require.NoError(t, err, "-cases FOLDER keeps the function as a file")
-	})
+	}, wrapsAround, callsAgain)
 }
 
 // reckless makes any call of the API, with any register.

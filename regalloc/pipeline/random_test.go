@@ -65,7 +65,7 @@ func allocateCase(t *testing.T, c *randmir.Case, opt pipeline.Options) run {
 		r.output = m.String()
 	}
 	if *casesDir != "" {
-		flags := fmt.Sprintf("# -textbook=%v", opt.Textbook)
+		flags := fmt.Sprintf("# -allocator=%s -thorough=%v", opt.Allocator.Name, opt.Thorough)
 		for bank, n := range c.Max {
 			flags += fmt.Sprintf(" -max-%ss=%d", bank, n)
 		}
@@ -88,7 +88,15 @@ func checkText(t *testing.T, c *randmir.Case, output string) error {
 }
 
 func mixedCase(seed uint64) (*randmir.Case, pipeline.Options) {
-	return randmir.New(seed, randmir.Options{Hints: seed%3 == 0}), pipeline.Options{Textbook: seed%5 == 0}
+	return randmir.New(seed, randmir.Options{Hints: seed%3 == 0}), optionsFor(seed, 5)
+}
+
+// optionsFor gives every n'th seed to the linear scan, and searches thoroughly on some others.
+func optionsFor(seed, n uint64) pipeline.Options {
+	if seed%n == 0 {
+		return pipeline.Options{Allocator: pipeline.Allocators[1]}
+	}
+	return pipeline.Options{Allocator: pipeline.Allocators[0], Thorough: seed%7 == 0}
 }
 
 // Every instruction of a random function fits its ceilings, so none may be refused.

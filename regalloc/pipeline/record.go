@@ -67,8 +67,8 @@ func (j *job) leastVectors(c *code.Code) (int, *mir.Instr) {
 	if need <= room {
 		return 0, nil
 	}
-	if p, _ := j.newProblem(form{rescheduled: true}); p != nil {
-		a := &attempt{job: j, problem: p, plan: firstPlan, verdicts: make([]trace.Verdict, len(p.pins.Pins))}
+	if p, _ := j.problemIn(form{rescheduled: true}); p != nil {
+		a := &attempt{job: j, problem: p, plan: firstPlan, limits: j.limits, verdicts: make([]trace.Verdict, len(p.pins.Pins))}
 		h := &half{attempt: a, banks: isa.Vector}
 		if h.analyze() == nil && h.coalesce() == nil && h.c.LeastPressure(isa.Vector).Peak() < need {
 			c = h.c

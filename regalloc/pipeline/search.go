@@ -24,20 +24,22 @@ type plan struct {
 }
 
 // firstPlan is good enough for most functions, and then no other is tried.
-var firstPlan = plan{waves: math.MaxInt, slack: 1, lead: 0.25, spends: true}
+var firstPlan = plan{
+	waves: math.MaxInt, // as many as the pressure allows
+	slack: 1,           // so that a single dword can step aside for a tuple
+	lead:  0.25,        // other waves hide the rest, and an earlier reload takes up a register
+}
 
 // A search tries plans, and keeps the one with the best score.
 type search struct {
 	*job
-	first    plan
-	ideas    []func(*search)
-	problems map[form]*problem
-	tried    map[plan]*attempt
-	best     *attempt
-	size     int      // the instructions of the function, without those for debuggers
-	work     int      // the instructions that it has allocated
-	advised  *attempt // the best with all advice, if that had to be weighed
-	allowed  float32  // the spills that there would be without advice
+	first   plan
+	tried   map[plan]*attempt
+	best    *attempt
+	size    int      // the instructions of the function, without those for debuggers
+	work    int      // the instructions that it has allocated
+	advised *attempt // the best with all advice, if that had to be weighed
+	allowed float32  // the spills that there would be without advice
 }
 
 // A search may allocate so many instructions in all. So by default only a small
@@ -51,23 +53,22 @@ const (
 
 // solve returns the best attempt at j's function. It may have failed.
 func (j *job) solve() (*search, error) {
-	s := &search{job: j, problems: map[form]*problem{}, tried: map[plan]*attempt{}, allowed: math.MaxFloat32}
-	s.ideas, s.first = ideas, firstPlan
+	s := &search{job: j, tried: map[plan]*attempt{}, allowed: math.MaxFloat32}
+	s.first = firstPlan
 	for in := range j.f.Instrs {
 		if !in.Op.Is(isa.Debug) {
 			s.size++
 		}
 	}
-	// The patches' tests count registers, and expect the fewest.
-	s.first.spends = j.opt.Allocator.Placer == nil && !j.opt.Budget.PatchRules
+	s.first.spends = j.opt.Thorough && j.opt.refines()
 	if j.opt.Allocator.KeepCopies {
 		s.first.merge = coalesce.Tuples
 	}
-	var err error
-	if s.problems[s.first.form], err = j.newProblem(s.first.form); err != nil {
+	if _, err := j.problemIn(s.first.form); err != nil {
 		return nil, err
 	}
 	s.startFrom(s.first)
+	s.weighAdvice()
 	return s, nil
 }
 
@@ -75,7 +76,7 @@ func (j *job) solve() (*search, error) {
 func (s *search) startFrom(pl plan) {
 	s.best, s.work = nil, 0
 	s.try(pl)
-	for _, idea := range s.ideas {
+	for _, idea := range ideas {
 		idea(s)
 	}
 }
@@ -85,11 +86,7 @@ func (s *search) try(pl plan) bool {
 	if s.tried[pl] != nil {
 		return false
 	}
-	p, known := s.problems[pl.form]
-	if !known {
-		p, _ = s.newProblem(pl.form) // the first form has shown any fault of the input
-		s.problems[pl.form] = p
-	}
+	p, _ := s.problemIn(pl.form) // the first form has shown any fault of the input
 	if p == nil {
 		return false
 	}

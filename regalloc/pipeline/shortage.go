@@ -73,13 +73,15 @@ func (j *job) explainShortage(a *attempt) error {
 	if short == nil {
 		return a.err
 	}
-	if _, isPlacing := errors.AsType[*code.Shortage](a.err); isPlacing && short.bank == isa.VGPR && len(a.scalar.c.Slots) > 0 {
-		short.why += fmt.Sprintf(", and the spilled SGPRs take %d more", laneRegisters(a.scalar.c, false))
+	j.report.ShortOfLanes = short.bank == isa.VGPR && len(a.scalar.c.Slots) > 0 && !j.limits.NoLanes
+	if _, isPlacing := errors.AsType[*code.Shortage](a.err); isPlacing && j.report.ShortOfLanes {
+		short.why += fmt.Sprintf(", and the spilled SGPRs take %d more", a.laneRegisters(false))
 	}
 	bank := short.bank
 	lowest, highest := j.limits.Max[bank]+1, j.f.Target.Regs[bank]
 	works := func(n int) bool {
 		trial := j.aside(j.f)
+		trial.opt.Thorough = false // any plan that works will do
 		trial.limits.Max[bank] = lowest + n
 		s, err := trial.solve()
 		if err != nil || s.best.err == nil {

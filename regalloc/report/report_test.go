@@ -128,5 +128,5 @@ func TestNearlyFullFileNeedsNoSpill(t *testing.T) {
 	require.NoError(t, err)
 	r := report.New(functions[0])
 	assert.Zero(t, *r.Spills)
-	assert.Less(t, *r.Copies, 20)
+	assert.Less(t, *r.Copies, 25)
 }

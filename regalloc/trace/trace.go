@@ -29,6 +29,8 @@ type Function struct {
 	Unhinted *Summary // the same function without its hints, if that was worked out
 	Scans    []Scan   // scalar, then vector; only if a report was asked for
 	Warnings []*diag.Diagnostic
+	// ShortOfLanes says that it ran out of VGPRs while some were set aside for spilled SGPRs.
+	ShortOfLanes bool
 	// Locate gives the position to show for an instruction of Before, of After
 	// or of a Scan.
 	Locate func(*mir.Instr) diag.Pos

@@ -65,7 +65,7 @@ func TestExplainLearnsVariablesWithoutChangingTheCode(t *testing.T) {
 	var figures [2]struct {
 		Functions []struct{ Instructions, VGPRs, SGPRs, Copies int }
 	}
-	for i, input := range [][]string{append(flags, attention), {"attention_gfx90a-gfx90a.scheduled.mir"}} {
+	for i, input := range [][]string{append(flags, attention), {"-thorough", "attention_gfx90a-gfx90a.scheduled.mir"}} {
 		require.NoError(t, json.Unmarshal([]byte(w.succeed("", append([]string{"explain", "-format=json"}, input...)...)), &figures[i]))
 	}
 	require.NotZero(t, figures[0].Functions[0].VGPRs)

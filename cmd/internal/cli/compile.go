@@ -31,7 +31,7 @@ func (s *session) compileOptions(ctx context.Context, c *cli.Command) driver.Opt
 	if c.IsSet("mattr") {
 		opt.Flags = []string{"-mattr=" + targetOptions(c).Features}
 	}
-	opt.Allocation.Thorough = true
+	opt.Allocation.Thorough = c.Bool("thorough") || !c.IsSet("thorough")
 	opt.Allocation.Reschedule = c.Bool("reschedule") || !c.IsSet("reschedule")
 	if c.Bool("save-temps") {
 		opt.Keep = func(name, text string) error { return s.write(ctx, name, emitText(text)) }

@@ -186,7 +186,7 @@ func chooseFunction[F any](e *explainer, all []F, namesOf func(F) []string) (cho
 // given, and notes the differences. A page gets both allocations.
 func (e *explainer) compare(ctx context.Context, opt pipeline.Options, reports []*report.Report) error {
 	var given []string
-	if opt.Textbook {
+	if e.c.Bool("textbook") {
 		given = append(given, "-textbook")
 	} else if opt.Allocator.Placer != nil {
 		given = append(given, "-allocator="+opt.Allocator.Name)
@@ -197,7 +197,7 @@ func (e *explainer) compare(ctx context.Context, opt pipeline.Options, reports [
 	if len(given) == 0 {
 		return nil
 	}
-	opt.Textbook, opt.Budget.PatchRules = false, false
+	opt.Budget.PatchRules = false
 	opt.Allocator = pipeline.Allocators[0]
 	opt.Trace = e.c.String("format") == "html"
 	opt.Timings = nil

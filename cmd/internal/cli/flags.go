@@ -59,6 +59,7 @@ func budgetOptions(c *cli.Command) budget.Options {
 func allocFlags() []cli.Flag {
 	return append(budgetFlags(),
 		&cli.BoolFlag{Name: "reschedule", Usage: "first reorder the blocks that need more registers than there are"},
+		&cli.BoolFlag{Name: "thorough", Usage: "search longer, and spend registers that cost no wave on faster code"},
 		&cli.StringFlag{
 			Name: "allocator", Value: "greedy", Validator: oneOf("greedy", "linear-scan", "coloring"),
 			Usage: "the `ALLOCATOR`: greedy, linear-scan or coloring",
@@ -76,9 +77,13 @@ func refuseTwoAllocators(_ context.Context, c *cli.Command, isTextbook bool) err
 
 // allocOptions reads allocFlags.
 func allocOptions(c *cli.Command) pipeline.Options {
-	opt := pipeline.Options{Budget: budgetOptions(c), Reschedule: c.Bool("reschedule"), Textbook: c.Bool("textbook")}
+	opt := pipeline.Options{Budget: budgetOptions(c), Reschedule: c.Bool("reschedule"), Thorough: c.Bool("thorough")}
+	name := c.String("allocator")
+	if c.Bool("textbook") {
+		name = "linear-scan"
+	}
 	for _, allocator := range pipeline.Allocators {
-		if allocator.Name == c.String("allocator") {
+		if allocator.Name == name {
 			opt.Allocator = allocator
 		}
 	}

@@ -9,24 +9,27 @@ import "github.com/mirra-project/mirra/regalloc/internal/live"
 //	%1.sub1 = ...          value of its own and needs no aligned pair;
 //	use %1.sub0            dword 1 likewise
 //	use %1.sub1
-func (c *Code) Analyze() error { return c.analyze(c.undefinedAtEnds()) }
-
-func (c *Code) analyze(undefined [][]Dword) error {
+func (c *Code) Analyze() error {
 	const rounds = 3 // a deleted copy may have been all that kept its source alive
-	for round := 1; ; round++ {
-		w := &walker{Code: c, index: c.indexDwords()}
-		w.walk(undefined)
-		freed := w.deleteDeadMoves()
-		values, err := w.regroup(c, w.members, []Value{w.fixedValue()})
-		if err != nil {
+	for range rounds {
+		freed, err := c.analyze(c.undefinedAtEnds())
+		if err != nil || !freed {
 			return err
 		}
-		c.Values = values
-		if !freed || round == rounds {
-			return nil
-		}
-		undefined = c.undefinedAtEnds()
 	}
+	return nil
+}
+
+// analyze is one round of Analyze. It reports whether another could free more.
+func (c *Code) analyze(undefined [][]Dword) (freed bool, err error) {
+	w := &walker{Code: c, index: c.indexDwords()}
+	w.walk(undefined)
+	freed = w.deleteDeadMoves()
+	values, err := w.regroup(c, w.members, []Value{w.fixedValue()})
+	if err == nil {
+		c.Values = values
+	}
+	return freed, err
 }
 
 // A walker follows the steps forwards, starting a piece at each write and

@@ -121,8 +121,11 @@ func joinAdjacent(segs []Segment) []Segment {
 
 // addPieces adds seg, broken at the gaps and at the ends of blocks.
 func (k *Cut) addPieces(seg Segment, gaps []int32) {
+	next, _ := slices.BinarySearch(gaps, seg.Start.Step()+1)
 	for seg.Start < seg.End {
-		next, _ := slices.BinarySearch(gaps, seg.Start.Step()+1)
+		for next < len(gaps) && gaps[next] <= seg.Start.Step() {
+			next++
+		}
 		part := seg
 		part.End = min(seg.End, k.c.Blocks[k.c.BlockAt(seg.Start)].Last()+1)
 		if next < len(gaps) && Read(gaps[next]) < part.End {

@@ -19,6 +19,7 @@ type Decision struct {
 	From, To Point // when Other holds the register (Rejected)
 	More     int   // further places rejected after this one
 	Remark   *Remark
+	Segs     []Segment // its own, since in memory it may absorb other values (SentToMemory)
 }
 
 // A Remark is a Placer's own sentence, for fmt.Sprintf. An ID among its Args stands for a name.

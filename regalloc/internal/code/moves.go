@@ -118,7 +118,8 @@ func (c *Code) Insert(moves []Move) error {
 		steps = append(steps, step)
 	}
 	c.Steps = steps
-	return c.analyze(undefined)
+	_, err := c.analyze(undefined)
+	return err
 }
 
 func (c *Code) stepFor(m Move, next Step) Step {

@@ -22,6 +22,13 @@ func (p Pressure) Add(seg Segment, n int32) {
 	}
 }
 
+// Margin returns how many registers tuples usually waste among so many, since they
+// never pack perfectly.
+func Margin(registers int) int {
+	const share = 16
+	return registers / share
+}
+
 // PressureOf counts the dwords that count accepts.
 func (c *Code) PressureOf(count func(Dword) bool) Pressure {
 	p := make(Pressure, 2*len(c.Steps)+1)

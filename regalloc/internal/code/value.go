@@ -170,6 +170,21 @@ func (c *Code) Traffic(v *Value) float32 {
 	return total
 }
 
+// ByFrequency breaks segments wherever the code starts to run more or less often.
+func (c *Code) ByFrequency(segs []Segment) (parts []Segment) {
+	for _, seg := range segs {
+		c.Crossings(seg, func(block int, isLiveIn, _ bool) {
+			start := c.Blocks[block].Start()
+			if isLiveIn && start > seg.Start && c.Blocks[block].Frequency != c.FrequencyAt(seg.Start) {
+				parts = append(parts, Segment{Start: seg.Start, End: start, Dword: seg.Dword})
+				seg.Start = start
+			}
+		})
+		parts = append(parts, seg)
+	}
+	return parts
+}
+
 // Crossings visits each block that a segment is live into or out of.
 func (c *Code) Crossings(seg Segment, visit func(block int, in, out bool)) {
 	first := c.Blocks[c.BlockAt(seg.Start)]

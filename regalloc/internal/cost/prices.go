@@ -33,9 +33,9 @@ type Prices struct {
 
 var (
 	// gcn is gfx6 to gfx9, where a wave of 64 passes through 16 ALUs in four cycles.
-	gcn = Prices{Issue: 4, Memory: 320, LDS: 40, Scalar: 40, MatrixPass: 4, Scratch: 320, Wave: 0.05}
+	gcn = Prices{Issue: 4, Memory: 320, LDS: 40, Scalar: 40, MatrixPass: 4, Scratch: 320, Wave: 0.07}
 	// rdna is gfx10 and later, which issue an instruction in every cycle.
-	rdna = Prices{Issue: 1, Memory: 320, LDS: 40, Scalar: 40, MatrixPass: 1, Scratch: 320, Wave: 0.05}
+	rdna = Prices{Issue: 1, Memory: 320, LDS: 40, Scalar: 40, MatrixPass: 1, Scratch: 320, Wave: 0.07}
 )
 
 // PricesOf returns the table for a target.

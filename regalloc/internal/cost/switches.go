@@ -1,6 +1,8 @@
 package cost
 
 import (
+	"slices"
+
 	"github.com/mirra-project/mirra/isa"
 	"github.com/mirra-project/mirra/mir"
 )
@@ -10,36 +12,53 @@ import (
 // Changing the mode takes an instruction, s_set_vgpr_msb, called a bank switch.
 const PageSize = 256
 
-// A mode is the page of each role, or anyPage where that does not matter.
-type mode [4]int
+// A Mode is the page of each role, or anyPage where that does not matter.
+type Mode [4]int
 
 const anyPage = -1
 
-// BankSwitches estimates how many llc will add to a block. One switch serves a
-// run of instructions that agree on every role that they use, and the mode goes
-// back to zero at the end of the block.
-func BankSwitches(t *isa.Target, b *mir.Block) (switches int) {
+// AnyMode is what an instruction without VGPRs wants.
+var AnyMode = Mode{anyPage, anyPage, anyPage, anyPage}
+
+// A SwitchCounter estimates how many bank switches llc will add to a block. One
+// serves a run of instructions that agree on every role that they use.
+type SwitchCounter struct {
+	current  Mode
+	switches int
+}
+
+// Run counts the next instruction.
+func (c *SwitchCounter) Run(wanted Mode) {
+	for role, page := range wanted {
+		switch {
+		case page == anyPage:
+		case c.current[role] == anyPage:
+			c.current[role] = page
+		case c.current[role] != page:
+			c.switches++
+			c.current = wanted
+		}
+	}
+}
+
+// Total includes the switch back to page 0 at the end of the block.
+func (c *SwitchCounter) Total() int {
+	if slices.Max(c.current[:]) > 0 {
+		return c.switches + 1
+	}
+	return c.switches
+}
+
+// BankSwitches counts those of a block of allocated code.
+func BankSwitches(t *isa.Target, b *mir.Block) int {
 	if !t.HighVGPRs {
 		return 0
 	}
-	var current mode
+	var counter SwitchCounter
 	for _, in := range b.Instrs {
-		wanted := modeOf(in)
-		for role, page := range wanted {
-			switch {
-			case page == anyPage:
-			case current[role] == anyPage:
-				current[role] = page
-			case current[role] != page:
-				switches++
-				current = wanted
-			}
-		}
+		counter.Run(modeOf(in))
 	}
-	if max(current[0], current[1], current[2], current[3]) > 0 {
-		switches++
-	}
-	return switches
+	return counter.Total()
 }
 
 // Roles returns the operand that has each role in an instruction, or -1.
@@ -55,8 +74,8 @@ func Roles(op *isa.Opcode) [4]int8 {
 	return op.MSBOperands
 }
 
-func modeOf(in *mir.Instr) mode {
-	m := mode{anyPage, anyPage, anyPage, anyPage}
+func modeOf(in *mir.Instr) Mode {
+	m := AnyMode
 	for role, i := range Roles(in.Op) {
 		if i >= 0 && int(i) < len(in.Ops) && in.Ops[i].Phys.Base.Bank() == isa.VGPR {
 			m[role] = in.Ops[i].Phys.Base.Index() / PageSize

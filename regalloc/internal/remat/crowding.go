@@ -71,6 +71,16 @@ func scalarsOnEntry(b *tracker.Block) map[tracker.Dword]bool {
 	return dwords
 }
 
+// peak returns the highest pressure anywhere.
+func (c *crowding) peak() (peak int) {
+	for _, block := range c.pressure {
+		for _, pressure := range block {
+			peak = max(peak, pressure)
+		}
+	}
+	return peak
+}
+
 // room returns the pressure up to which a loop can keep what it reads. A header
 // of -1 stands for code outside any loop.
 func (c *crowding) room(header int) int {

@@ -82,11 +82,6 @@ func (w *walker) prepareLoops(gap int32) {
 	}
 }
 
-func (w *walker) isLiveOut(d int32) bool {
-	_, found := slices.BinarySearchFunc(w.liveOut[w.block], d, func(l liveDword, d int32) int { return int(l.dword - d) })
-	return found
-}
-
 // chooseAbsent picks the dwords that a loop starts without. Those that it never
 // reads go first, since they cost nothing inside it. If that is not enough it
 // starts with the dwords that it reads soonest.

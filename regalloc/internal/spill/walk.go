@@ -26,6 +26,7 @@ type dwordState struct {
 	next      int32   // the step that next reads it
 	lockedTo  int32   // it cannot be dropped before this step is done
 	absentIn  int32   // 1 + the block in which it is now live, but not resident
+	liveOutOf int32   // 1 + the latest block that it is live out of
 	writtenIn int32   // the first step of the sealed run that writes it
 	storeCost float32 // how often a store would run; 0 once one has been paid for
 }
@@ -47,6 +48,9 @@ func (w *walker) walkBlock(b int) {
 	w.block = b
 	w.frequency = block.Frequency
 	w.ahead = block.First
+	for _, l := range w.liveOut[b] {
+		w.state[l.dword].liveOutOf = int32(b + 1)
+	}
 	w.enter()
 	for first := block.First; first <= block.Edge; {
 		// Nothing can be inserted in a run of steps with sealed gaps, so all that they
@@ -244,6 +248,7 @@ func (w *walker) drop(d, step int32) {
 }
 
 func (w *walker) isResident(d int32) bool { return w.state[d].place != 0 }
+func (w *walker) isLiveOut(d int32) bool  { return w.state[d].liveOutOf == int32(w.block+1) }
 func (w *walker) isAbsent(d int32) bool   { return w.state[d].absentIn == int32(w.block+1) }
 
 func (w *walker) add(d int32) {

@@ -37,6 +37,10 @@ func (v *verifier) enterBlock(b *mir.Block) {
 
 // followExec notes the vector writes of in, and what it does to exec.
 func (v *verifier) followExec(in *mir.Instr) error {
+	if v.hintsWholeWaveInPlace(in) {
+		return refuse(in, "%s is computed in whole-wave mode, and its sleeping threads could not follow this hint; "+
+			"give the hint a result of its own", v.f.RegName(in.Ops[0].VReg()))
+	}
 	for i := range in.Ops {
 		if o := &in.Ops[i]; o.Kind == mir.Virtual && o.Is(mir.Def) && !v.isScalar(o) {
 			v.vectorWrite(in, i)
@@ -70,9 +74,17 @@ func (v *verifier) followExec(in *mir.Instr) error {
 	return nil
 }
 
+// hintsWholeWaveInPlace reports whether in is a hint, outside whole-wave code, whose
+// result is the register that such code has written.
+func (v *verifier) hintsWholeWaveInPlace(in *mir.Instr) bool {
+	isHint := in.Op.Is(isa.Hint) && in.Ops[0].Kind == mir.Virtual
+	return isHint && v.exec.wholeWave == nil && v.regs[in.Ops[0].VReg()].wholeWave
+}
+
 func (v *verifier) vectorWrite(in *mir.Instr, i int) {
 	reg := in.Ops[i].VReg()
 	state := &v.regs[reg]
+	state.wholeWave = v.exec.wholeWave != nil
 	if !v.exec.masked {
 		state.hasValue = in.Op.Name != "IMPLICIT_DEF"
 		state.lostValue = false

@@ -34,6 +34,7 @@ type verifier struct {
 type regState struct {
 	written   bool
 	byPHI     bool
+	wholeWave bool // last written in sleeping threads too
 	hasValue  bool // written with every thread on, and not by an IMPLICIT_DEF
 	lostValue bool // then written with some threads off, which have since woken
 }

@@ -106,7 +106,7 @@ func TestStepsAreTrueOfTheAllocation(t *testing.T) {
 	kinds := map[story.Kind]int{}
 	for seed := range uint64(12) {
 		for _, opt := range []pipeline.Options{{}, within(20, 0), within(24, 4), within(31, 0)} {
-			opt.Textbook = seed%2 == 0
+			opt.Allocator = pipeline.Allocators[1-seed%2]
 			t.Run(fmt.Sprint(seed, opt.Budget.Max), func(t *testing.T) {
 				replay(t, allocate(t, reporttest.Generate(seed, 250, 6), opt), kinds)
 			})
@@ -179,7 +179,7 @@ body: |
     $sgpr30_sgpr31 = SI_CALL $sgpr4_sgpr5, 0, csr_amdgpu_gfx90ainsts
     S_ENDPGM 0, implicit %a
 ...
-`, pipeline.Options{Textbook: true}))
+`, pipeline.Options{Allocator: pipeline.Allocators[1]}))
 	assert.Equal(t, story.Place(isa.VGPR.Unit(0)), named(t, s, "$vgpr0").Start)
 	assert.Contains(t, s.Sentences(), "Tried v1 for %a: the call on line 8 overwrites it.")
 }

@@ -166,9 +166,17 @@ func (t *teller) adopt(v *Value, reg mir.VReg) {
 func (t *teller) addValues() {
 	firstPart := len(t.c.Values)
 	decided := make([]bool, len(t.c.Values))
+	evicted := make([]bool, len(t.c.Values))
+	inRegister := map[code.ID][]code.Segment{} // of those that had one before they went to memory
 	for _, d := range t.scan.Decisions {
-		if decided[d.Value] = true; d.Kind == code.Split {
+		decided[d.Value] = true
+		switch {
+		case d.Kind == code.Split:
 			firstPart = min(firstPart, int(d.Other))
+		case d.Kind == code.Evicted:
+			evicted[d.Value] = true
+		case d.Kind == code.SentToMemory && evicted[d.Value]:
+			inRegister[d.Value] = d.Segs
 		}
 	}
 	t.index = slices.Repeat([]int{-1}, len(t.c.Values))
@@ -190,7 +198,11 @@ func (t *teller) addValues() {
 			t.mention(&v, &t.c.Refs[ref])
 			passesOn = passesOn || t.c.Refs[ref].Is(code.Transfer)
 		}
-		for _, seg := range from.Segs {
+		segs, hadRegister := inRegister[code.ID(id)]
+		if !hadRegister {
+			segs = from.Segs
+		}
+		for _, seg := range segs {
 			v.addSpan(t.clock.span(seg, passesOn))
 		}
 		t.index[id] = len(t.Values)
