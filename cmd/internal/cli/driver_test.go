@@ -40,6 +40,7 @@ func TestValidInputCompiles(t *testing.T) {
 		{"index-hinted.ll", "gfx1250", `v_movrels_b32_e32 v\d+, v32\n`},
 		{"agpr-divide.hip", "gfx90a", `global_load_dword a0, `},
 		{"buffer-resource.ll", "gfx90a", `buffer_load_dword v\d+, off, s\[36:39\]`},
+		{"unread-tuple.ll", "gfx90a", `global_load_dwordx4 v\[32:35\]`},
 		{"unnamed.ll", "gfx90a", `__unnamed_function_0@rel32`},
 		{"odd-names.ll", "gfx90a", `buffer_store_dword`},
 		{"hint-reader.hip", "gfx90a", `x is in v40\n`},

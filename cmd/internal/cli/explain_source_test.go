@@ -204,7 +204,8 @@ func TestExplainOfASourceWithoutFunctions(t *testing.T) {
 }
 
 func TestShortageNamesTheVGPRThatSpilledSGPRsTake(t *testing.T) {
-	k := newKernel(t, `KERNEL(amdgpu_waves_per_eu(8, 8)) void k() {
+	w := newClangWorkspace(t)
+	w.put("k.hip", kernelPrelude+`KERNEL(amdgpu_waves_per_eu(8, 8)) void k() {
   typedef int i16 __attribute__((ext_vector_type(16)));
   i16 s[6]; f16 a, b, c, d;
   for (auto &x : s) asm volatile("; %0" : "=s"(x));
@@ -213,7 +214,7 @@ func TestShortageNamesTheVGPRThatSpilledSGPRsTake(t *testing.T) {
   for (auto &x : s) asm volatile("; %0" :: "s"(x));
 }
 `)
-	status, _, stderr := k.try("cc", "-S", "-o", "-")
-	assert.Equal(t, 1, status)
-	assert.Regexp(t, `error: .*out of VGPRs.*the spilled SGPRs take 1 more`, stderr)
+	assert.Regexp(t, `ScratchSize: [1-9]`, w.succeed("", ccArgs("gfx90a", "-save-temps", "k.hip")...),
+		"a whole compile has llc spill them to memory")
+	assert.Regexp(t, `error: .*out of VGPRs.*the spilled SGPRs take 1 more`, w.fail("", "alloc", "k-gfx90a.scheduled.mir"))
 }

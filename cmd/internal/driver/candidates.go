@@ -23,6 +23,8 @@ type choices struct {
 	fenced []irhint.Hint
 	// agprForm are the kernels whose MFMAs llc selects and schedules in their AGPR form.
 	agprForm []string
+	// noLanes has llc spill SGPRs to memory.
+	noLanes bool
 }
 
 // candidates are the other choices. Each looks at the best attempt so far, and changes
@@ -31,6 +33,7 @@ var candidates = []func(best *attempt, next *choices) bool{
 	withoutAdvisoryAGPRs,
 	withFences,
 	withAGPRForm,
+	withoutLanes,
 }
 
 // An attempt is one set of choices, and what the allocator made of it.
@@ -71,6 +74,8 @@ func (a *attempt) isBetterThan(other *attempt) bool {
 	switch {
 	case a.err != nil || other.err != nil:
 		return a.err == nil
+	case a.leftovers() != other.leftovers():
+		return a.leftovers() < other.leftovers()
 	case other.generous && !a.generous:
 		// Advice must not cost a spill, not even by taking room from the VGPRs.
 		return a.spills() < other.spills()
@@ -92,6 +97,27 @@ func (a *attempt) total() (sum trace.Function) {
 }
 
 func (a *attempt) spills() int { return a.total().Spills() }
+
+// leftovers counts the functions that were left to llc.
+func (a *attempt) leftovers() (n int) {
+	for _, r := range a.reports {
+		if r.After == nil {
+			n++
+		}
+	}
+	return n
+}
+
+// lanesFlag, if it is 0, makes llc spill SGPRs to memory.
+const lanesFlag = "amdgpu-spill-sgpr-to-vgpr"
+
+// withoutLanes is the last resort where llc would find no VGPR to keep spilled SGPRs in:
+// it needs one that the function never names, and a call's arguments may name them all.
+func withoutLanes(best *attempt, next *choices) bool {
+	next.noLanes = true
+	finishes := best.unit.c.stages.stop.rank >= best.unit.c.stages.late.rank // or the flag would be lost
+	return finishes && slices.ContainsFunc(best.reports, func(r *trace.Function) bool { return r.ShortOfLanes })
+}
 
 // withoutAdvisoryAGPRs helps where the AGPRs were taken from VGPRs that are needed.
 func withoutAdvisoryAGPRs(best *attempt, next *choices) bool {
@@ -168,6 +194,9 @@ func (c *compiler) attemptWith(ctx context.Context, next choices) (*attempt, err
 		}
 	}
 	other := &compiler{Options: c.Options, Input: in, given: in, choices: next}
+	if next.noLanes {
+		other.Flags = append(slices.Clip(other.Flags), "-"+lanesFlag+"=0")
+	}
 	other.locateAll = c.locateAll
 	other.lowersFences = c.lowersFences
 	if err := other.load(ctx); err != nil {

@@ -119,7 +119,9 @@ func (t *trip) reserveAGPRs(m *mir.Module) {
 // schedule runs llc's scheduler without the markers or, if they cannot be put
 // back, with them.
 func (c *compiler) schedule(ctx context.Context, m *mir.Module, passes *listing) (*mir.Module, error) {
-	command, err := c.withAliasing(passes)
+	// A marker may be all that reads a tuple's parts together. Without it llc's verifier
+	// would object that they are not one value, so it sees them only once they are allocated.
+	command, err := c.withAliasing(passes, "machineverifier")
 	if err != nil {
 		return nil, err
 	}

@@ -53,15 +53,17 @@ func (l *listing) wait() ([]string, error) {
 	return l.passes, nil
 }
 
-// withAliasing returns the run of llc that takes MIR through the listed passes, with
-// the alias analyses.
-func (c *compiler) withAliasing(l *listing) (llvm.Command, error) {
+// withAliasing returns the run of llc that takes MIR through the listed passes, but for
+// some, with the alias analyses.
+func (c *compiler) withAliasing(l *listing, but ...string) (llvm.Command, error) {
 	passes, err := l.wait()
 	if err != nil {
 		return llvm.Command{}, err
 	}
 	passes = slices.Concat(aliasAnalyses, passes[slices.Index(passes, lastImplied)+1:])
-	args := append(c.args(true), "-o", "-", "-x", "mir", "-run-pass="+strings.Join(passes, ","))
+	passes = slices.DeleteFunc(passes, func(pass string) bool { return slices.Contains(but, pass) })
+	// If the user wants the verifier, the list has it. The flag would add it after every pass.
+	args := append(c.args(true), "-verify-machineinstrs=0", "-o", "-", "-x", "mir", "-run-pass="+strings.Join(passes, ","))
 	return llvm.Command{Tool: "llc", Args: args, Origin: c.origin(false)}, nil
 }
 

@@ -97,12 +97,17 @@ func (c *compiler) flag(name string) (value string, given bool) {
 	return "", false
 }
 
+// isOff reports whether one of llc's flags is set to false.
+func (c *compiler) isOff(name string) bool {
+	value, _ := c.flag(name)
+	return value == "0" || value == "false"
+}
+
 // wantsIPRA reports whether calls may rely on their callees' code. llc's own flag turns
 // that off. MIR that the user wrote, or will check, keeps its masks.
 func (c *compiler) wantsIPRA() bool {
-	value, _ := c.flag("enable-ipra")
 	keepsMasks := c.IsMIR || c.stages.stop.rank < c.stages.late.rank
-	return !keepsMasks && value != "0" && value != "false"
+	return !keepsMasks && !c.isOff("enable-ipra")
 }
 
 // unoptimized reports whether the level is -O0, at which llc has no greedy allocator to replace.

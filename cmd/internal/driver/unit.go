@@ -54,7 +54,8 @@ func (c *compiler) open(pre prepared) (u *Unit, err error) {
 	}
 	u.Options = c.Allocation
 	u.Options.Locate = u.locate
-	u.Options.Interprocedural = c.wantsIPRA()
+	u.Options.Budget.NoLanes = c.isOff(lanesFlag)
+	u.Options.Interprocedural = c.wantsIPRA() && !u.Options.Budget.NoLanes
 	u.Options.SkipUnsupported = !c.hasCeiling() // llc would not keep it
 	u.nameValues(pre.rows)
 	if c.BeforeAllocation != nil {

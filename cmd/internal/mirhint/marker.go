@@ -12,6 +12,7 @@ package mirhint
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -134,7 +135,12 @@ func Unmark(m *mir.Module, table []irhint.Hint) (rows []int) {
 				return append(out, f.BuildCopy(in, result, source))
 			}
 			rows = append(rows, row)
-			return append(out, buildPseudo(f, in, table[row], result, source))
+			at := len(out)
+			// llc begins a whole-wave region above any FAKE_USEs, and in it their hints could not hold.
+			if _, isUse := useMarker(in); isUse && at > 0 && out[at-1].EntersWholeWave() {
+				at--
+			}
+			return slices.Insert(out, at, buildPseudo(f, in, table[row], result, source))
 		})
 	}
 	return rows

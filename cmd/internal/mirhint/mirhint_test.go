@@ -85,18 +85,15 @@ func TestMarkersLeaveAndComeBack(t *testing.T) {
 	assert.False(t, lifted.Restore(parse(t, "gfx90a", strings.Replace(text, ", cfi-type 2", "", 1))), "llc replaced a definition")
 }
 
-func TestAMarkerStaysIfItAloneReadsAPartOfATuple(t *testing.T) {
-	const parts = `
-  undef %0.sub0:vreg_64 = V_MOV_B32_e32 1, implicit $exec
-  %0.sub1:vreg_64 = V_MOV_B32_e32 2, implicit $exec
-  FAKE_USE %0, 0
-  S_ENDPGM 0, implicit `
-	table := []irhint.Hint{{Bank: isa.VGPR, Register: 8}}
-	for reader, stays := range map[string]bool{"%0": false, "%0.sub0": true} {
-		m := parse(t, "gfx90a", "name: f\nbody: |\n bb.0:"+parts+reader+"\n")
-		Lift(m, table, false)
-		assert.Equal(t, stays, strings.Contains(m.String(), "FAKE_USE"), reader)
-	}
+func TestAHintGoesAboveAWholeWaveRegionThatItWouldBegin(t *testing.T) {
+	m := parse(t, "gfx90a", `name: f
+body: |
+ bb.0:
+  %0:vgpr_32 = V_MOV_B32_e32 1, implicit $exec
+  %1:sreg_64 = ENTER_STRICT_WWM -1, implicit-def $exec, implicit-def $scc, implicit $exec
+  FAKE_USE %0, 0`)
+	Unmark(m, []irhint.Hint{{Bank: isa.VGPR, Register: 8, Strict: true}})
+	assert.Regexp(t, `V_SCHEDULE_VGPR_B32 .*\n.*ENTER_STRICT_WWM`, m.String())
 }
 
 func TestMalformedPseudos(t *testing.T) {

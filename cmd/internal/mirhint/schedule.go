@@ -55,10 +55,13 @@ func Lift(m *mir.Module, table []irhint.Hint, keep bool) Lifted {
 			}
 			return out
 		})
-		l := lifter{order: newOrder(f, table), lifted: &lifted{markers: map[int][]placement{}, defs: map[int][]definition{}}}
-		if !keep {
-			l.marked = liftable(f)
-		}
+		l := lifter{order: newOrder(f, table), keep: keep, marked: map[mir.VReg]bool{},
+			lifted: &lifted{markers: map[int][]placement{}, defs: map[int][]definition{}}}
+		eachMarker(f, func(_ int, value *mir.Operand) {
+			if value.Kind == mir.Virtual && !keep {
+				l.marked[value.VReg()] = true
+			}
+		})
 		for _, b := range f.Blocks {
 			l.block(b)
 		}
@@ -67,48 +70,11 @@ func Lift(m *mir.Module, table []irhint.Hint, keep bool) Lifted {
 	return all
 }
 
-// liftable returns the registers whose markers can be taken out. One that is written
-// in parts keeps them if nothing else reads some part: llc has already decided that
-// the parts are one value, and its verifier would find them unconnected.
-func liftable(f *mir.Func) map[mir.VReg]bool {
-	marked := map[mir.VReg]bool{}
-	eachMarker(f, func(_ int, value *mir.Operand) {
-		if value.Kind == mir.Virtual {
-			marked[value.VReg()] = true
-		}
-	})
-	var parts []*mir.Operand
-	read := map[mir.VReg]uint32{} // a bit for each dword
-	for in := range f.Instrs {
-		_, isMarker := useMarker(in)
-		for i := range in.Ops {
-			o := &in.Ops[i]
-			switch {
-			case isMarker || o.Kind != mir.Virtual || !marked[o.VReg()]:
-			case !o.Is(mir.Def):
-				read[o.VReg()] |= dwordBits(f, o)
-			case o.Sub.Width > 0:
-				parts = append(parts, o)
-			}
-		}
-	}
-	for _, part := range parts {
-		if read[part.VReg()]&dwordBits(f, part) == 0 {
-			delete(marked, part.VReg())
-		}
-	}
-	return marked
-}
-
-func dwordBits(f *mir.Func, o *mir.Operand) uint32 {
-	offset, width := f.Lanes(o)
-	return (1<<width - 1) << offset
-}
-
 type lifter struct {
 	*order
 	*lifted
-	marked  map[mir.VReg]bool // the registers whose markers are taken out
+	keep    bool
+	marked  map[mir.VReg]bool
 	lastTag int
 }
 
@@ -124,7 +90,7 @@ func (l *lifter) block(b *mir.Block) {
 	}
 	lastDef, barrier := map[lane]int{}, -1
 	for i, in := range b.Instrs {
-		if row, ok := useMarker(in); ok && in.Ops[0].Kind == mir.Virtual && l.marked[in.Ops[0].VReg()] {
+		if row, ok := useMarker(in); ok && in.Ops[0].Kind == mir.Virtual && !l.keep {
 			value := &in.Ops[0]
 			p := placement{row: row, value: *value}
 			for _, index := range l.predecessors(value) {
