@@ -37,6 +37,12 @@ type attempt struct {
 	time      cost.Time
 }
 
+// A ceiling that nobody asked for may give a kernel scratch memory only while its waves
+// are few. Beyond that one more gains so little that the score cannot judge the trade.
+const fewWaves = 5
+
+var errNeedsScratch = errors.New("the lower ceiling needs scratch")
+
 func (j *job) attempt(p *problem, pl plan) *attempt {
 	a := &attempt{job: j, problem: p, plan: pl, verdicts: make([]trace.Verdict, len(p.pins.Pins))}
 	a.limits = j.limits
@@ -56,6 +62,9 @@ func (j *job) attempt(p *problem, pl plan) *attempt {
 	}
 	if a.err == nil {
 		a.measure()
+	}
+	if pl.ceiling > 0 && a.moves.Scratch > 0 && a.occupancy > fewWaves {
+		a.err = errNeedsScratch
 	}
 	return a
 }
@@ -84,14 +93,27 @@ func (a *attempt) measure() {
 	a.moves.Copies += a.problem.halves.Restore(a.after)
 
 	a.enter("score")
-	a.used = code.Tops(vector.Used())
+	vectors := vector.Used()
+	a.used = code.Tops(vectors)
 	a.used[isa.SGPR] = code.Tops(scalar.Used())[isa.SGPR]
 	withLanes := a.used[isa.VGPR] + a.laneRegisters(a.moves.Lanes > 0 && len(scalar.Slots) == 0)
-	withLanes += cost.TemporaryVGPRs(a.after)
+	if cost.TemporaryVGPRs(a.after) > 0 && !hasGap(vectors, a.used[isa.VGPR]) {
+		withLanes++
+	}
 	a.used[isa.VGPR] = max(a.used[isa.VGPR], min(withLanes, a.limits.Max[isa.VGPR]))
 	a.occupancy = a.limits.Occupancy(a.used)
 	a.time = cost.Measure(a.after, a.problem.Graph)
 	a.time.Add(cost.OfSaves(a.f.Target, scalar.CalleeSaved(), vector.CalleeSaved()))
+}
+
+// hasGap reports whether some VGPR below top is unused. llc makes the lowest such its temporary.
+func hasGap(used isa.UnitSet, top int) bool {
+	for i := range top {
+		if !used.Has(isa.VGPR.Unit(i)) {
+			return true
+		}
+	}
+	return false
 }
 
 // score ranks the attempt. Advice may not raise the spills above allowed.

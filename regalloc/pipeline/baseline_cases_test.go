@@ -67,6 +67,8 @@ var baselineCases = []baselineCase{
 	},
 	{name: "constants-wave-step", cpu: "gfx1030", kernel: fields{structures: 17, constants: 20}},
 	{name: "eager-wave", cpu: "gfx900", kernel: eager{products: 28}, reschedule: true},
+	{name: "many-waves-no-scratch", cpu: "gfx900", kernel: churn{values: 23, steps: 40, widest: 2}},
+	{name: "few-waves-scratch", cpu: "gfx900", kernel: churn{values: 32, steps: 40, widest: 2}},
 	{name: "hash-paged", cpu: "gfx1250", kernel: hash{words: 290, state: 16}},
 	{name: "random-spill-or-split", random: randmir.New(214, randmir.Options{})},
 }
