@@ -158,3 +158,15 @@ func testReduction(waveSize int) kernelTest {
 		assert.Equal(w, []float64{float64(sum), float64(len(clippers))}, got[2])
 	}
 }
+
+// Small integers, read as floats, are so near zero that all their products are equal.
+func TestMadeUpMemoryTellsProductsApart(t *testing.T) {
+	w := newClangWorkspace(t)
+	kernel := func(name, product string) string {
+		return w.put(name, prelude+"KERNEL(float *p) { float x = p[THREAD]; p[THREAD] = "+product+"; }")
+	}
+	status, _, stderr := w.run("", "run", "-compare", "-mcpu=gfx90a", "-nogpulib", "-nogpuinc", "-O3",
+		kernel("square.hip", "x * x"), kernel("cube.hip", "x * x * x"))
+	assert.Equal(t, 1, status)
+	assert.Contains(t, stderr, "but in the first version thread 0 stores")
+}

@@ -102,6 +102,12 @@ func (m *machine) newLDS(group int) *memory.Space {
 
 // usesFloats reports whether a function is more likely to load floats than integers.
 func usesFloats(fn *function) bool {
+	for _, scalar := range []string{"half", "bfloat", "float", "double"} {
+		// A load of one, or any vector of them.
+		if fn.IR != nil && (fn.IR.Mentions("load "+scalar) || fn.IR.Mentions(scalar+">")) {
+			return true
+		}
+	}
 	for in := range fn.Instrs {
 		name := in.Op.Name
 		// Integer division goes through floats too, but never adds them or compares them.
