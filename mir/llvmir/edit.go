@@ -41,8 +41,8 @@ type edit struct {
 	text string
 }
 
-// Replace puts text in the place of a part of f's body. Calls must come in the
-// order of the text, and must not overlap.
+// Replace puts text in the place of a part of f's body. The parts must not overlap.
+// Texts for one place keep the order of the calls.
 func (f *Func) Replace(start, end int, text string) {
 	f.edits = append(f.edits, edit{span{start, end}, text})
 }
@@ -115,7 +115,8 @@ func (f *Func) write(out *splicer, groups *newGroups) {
 	if f.skipped && f.comdat != (span{}) {
 		out.replace(f.comdat, "")
 	}
-	for _, e := range f.edits {
+	byStart := func(a, b edit) int { return a.start - b.start }
+	for _, e := range slices.SortedStableFunc(slices.Values(f.edits), byStart) {
 		out.replace(e.span, e.text)
 	}
 	out.write(out.text[out.at:f.whole.end])

@@ -8,6 +8,8 @@ type Record struct {
 	Value    string // as written, such as "%x"
 	Variable string // for VariableName
 	Debug    string // for Locations
+	// Start and End are offsets in the module's text, as those of an Instr are.
+	Start, End int
 }
 
 // Records yields the debug records of f that name one local value.
@@ -26,6 +28,7 @@ func (f *Func) Records() iter.Seq[Record] {
 
 // readRecord reads #dbg_value(i32 %x, !variable, !expression, ..., !location).
 func readRecord(l lexer) (r Record, ok bool) {
+	r.Start = l.start
 	l.next()
 	l.accept('(')
 	for l.kind != ',' && l.kind != eof {
@@ -42,6 +45,8 @@ func readRecord(l lexer) (r Record, ok bool) {
 			r.Variable = r.Debug
 		}
 	}
+	l.accept(')')
+	r.End = l.last
 	return r, r.Value != ""
 }
 

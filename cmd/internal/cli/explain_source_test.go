@@ -218,3 +218,24 @@ func TestShortageNamesTheVGPRThatSpilledSGPRsTake(t *testing.T) {
 		"a whole compile has llc spill them to memory")
 	assert.Regexp(t, `error: .*out of VGPRs.*the spilled SGPRs take 1 more`, w.fail("", "alloc", "k-gfx90a.scheduled.mir"))
 }
+
+// llc selects an accumulator's PHI otherwise if debug information names it.
+func TestNamingVariablesLeavesAGPRCodeAlone(t *testing.T) {
+	w := newClangWorkspace(t)
+	source := w.putKernel(`KERNEL(h4 *a, h4 *b, f4 *c, int n) {
+  f4 acc[2] = {};
+#pragma nounroll
+  for (int k = 0; k < n; k++)
+    for (int i = 0; i < 2; i++) {
+      f4 sum = MFMA(a[64 * k + THREAD], b[64 * (2 * k + i) + THREAD], acc[i]);
+      acc[i] = AGPR(sum, 4 * i);
+    }
+  c[THREAD] = acc[0], c[64 + THREAD] = acc[1];
+}`)
+	copies := func(args ...string) int {
+		out := w.succeed("", append([]string{"explain", "-format=json", "-mcpu=gfx908", "-thorough"}, args...)...)
+		return *explainedFunctions(t, out)[0].Copies
+	}
+	w.succeed("", ccArgs("gfx908", append(source, "-save-temps")...)...)
+	assert.Equal(t, copies("k-gfx908.scheduled.mir"), copies(append(source, "-nogpulib", "-nogpuinc", "-O3")...))
+}

@@ -48,6 +48,9 @@ func (c *compiler) load(ctx context.Context) error {
 		c.Flags = append(slices.Clip(c.Flags), "-amdgpu-codegenprepare-break-large-phis=0")
 	}
 	c.selectAGPRForm(m.IR)
+	if c.AddedVariables {
+		forgetMatrixPHIs(m.IR)
+	}
 	if err := c.findStages(ctx); err != nil {
 		return err
 	}

@@ -71,3 +71,23 @@ func variablesByOrigin(m *mir.Module, f *llvmir.Func) map[origin]string {
 	delete(variables, origin{})
 	return variables
 }
+
+// forgetMatrixPHIs removes the debug records of PHIs, in functions with MFMAs. llc takes
+// such a record for a reader that needs VGPRs, so it would change an accumulator's code.
+// The PHI's register still gets its name from its other writes.
+func forgetMatrixPHIs(ir *llvmir.Module) {
+	for _, f := range ir.Funcs {
+		if !f.Mentions(mfmaPrefix) {
+			continue
+		}
+		isPHI := map[string]bool{}
+		for in := range f.Instrs() {
+			isPHI[in.Result] = ir.Opcode(in) == "phi"
+		}
+		for record := range f.Records() {
+			if isPHI[record.Value] {
+				f.Replace(record.Start, record.End, "")
+			}
+		}
+	}
+}
