@@ -115,6 +115,9 @@ func (b *build) runAll(ctx context.Context, jobs []job) (string, error) {
 		if slices.Contains(late, t) {
 			t.run(ctx)
 		}
+		if len(early) > 1 && t.job.isDevice() {
+			t.nameTarget()
+		}
 		t.report()
 		if t.err != nil {
 			return "", t.err

@@ -36,6 +36,17 @@ func (b *build) newTask(j job, tools *llvm.Tools) *task {
 	return t
 }
 
+// nameTarget ends the task's messages with its target, for a build that has several.
+func (t *task) nameTarget() {
+	last, _ := errors.AsType[*diag.Diagnostic](t.err)
+	if last == nil && len(t.warnings) > 0 {
+		last = t.warnings[len(t.warnings)-1]
+	}
+	if last != nil {
+		_ = last.Notef(diag.Pos{}, "when compiling for %s", t.job.value("-target-cpu"))
+	}
+}
+
 // report prints the task's messages.
 func (t *task) report() {
 	if stderr := t.Options.Tools.Stderr; stderr != nil {

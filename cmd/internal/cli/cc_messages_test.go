@@ -106,3 +106,33 @@ func TestMessagesNameAFunctionAsTheSourceDoes(t *testing.T) {
 	_, _, stderr := w.run("", ccArgs("gfx90a", w.putKernel("__attribute__((global)) void scale(int *p) { *p = VGPR(p[THREAD], 100); }")...)...)
 	assert.Contains(t, stderr, "hints lower the occupancy of scale from 8 to 4 waves")
 }
+
+// On gfx908 llc copies AGPRs through a VGPR, and takes it from the gap below v23.
+func TestAGapBelowAHintCostsNoWave(t *testing.T) {
+	w := newClangWorkspace(t)
+	source := w.putKernel(`KERNEL(h4 *a, f4 *c, int n) {
+  f4 x = {}, y = {};
+  for (int k = 0; k < n; k++) {
+    h4 b = VGPR(a[64 * k + THREAD], 22);
+    x = AGPR(MFMA(b, b, x), 0), y = AGPR(MFMA(b, a[k], y), 4);
+  }
+  c[THREAD] = x, c[64 + THREAD] = y;
+}`)
+	status, assembly, stderr := w.run("", ccArgs("gfx908", source...)...)
+	assert.Zero(t, status)
+	assert.Contains(t, assembly, "; Occupancy: 10\n")
+	assert.Empty(t, stderr)
+}
+
+func TestMessagesNameOneOfSeveralTargets(t *testing.T) {
+	w := newClangWorkspace(t, "lld", "clang-offload-bundler")
+	build := func(register string, targets ...string) string {
+		source := w.putKernel("KERNEL(int *p) { *p = VGPR(p[THREAD], " + register + "); }")
+		_, _, stderr := w.run("", slices.Concat([]string{"cc", "-nogpulib", "-nogpuinc", "-O2", "-c"}, targets, source)...)
+		return stderr
+	}
+	both := []string{"--offload-arch=gfx900", "--offload-arch=gfx1250"}
+	assert.Regexp(t, `(?s)warning: hints lower .*note: when compiling for gfx900\n$`, build("40", both...))
+	assert.Regexp(t, `(?s)error: .*note: when compiling for gfx900\n$`, build("300", both...))
+	assert.NotContains(t, build("40", both[0]), "when compiling")
+}

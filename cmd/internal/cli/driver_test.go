@@ -266,3 +266,10 @@ func TestACrowdedMatrixKernelIsAlsoSelectedInAGPRForm(t *testing.T) {
 	w.llc("gfx90a", crowdedMatrixKernel(), "-save-temps", "-amdgpu-mfma-vgpr-form=0")
 	assert.Contains(t, w.get("stdin.scheduled.mir"), "_vgprcd", "the user's flag settles it")
 }
+
+func TestOptTakesHintsThatAreNotDeclared(t *testing.T) {
+	const hint = "call i32 @llvm.amdgcn.sched.vgpr.i32(i32 %x, i32 42, i32 1)"
+	out := newWorkspace(t, "opt").succeed("define i32 @f(i32 %x) {\n  %y = "+hint+"\n  ret i32 %y\n}\n",
+		"opt", "-S", "-mcpu=gfx90a", "-passes=amdgpu-attributor")
+	assert.Contains(t, out, hint)
+}

@@ -52,6 +52,9 @@ func (s *session) opt(ctx context.Context, c *cli.Command, foreign []string) err
 	if err != nil {
 		return err
 	}
+	if in.Text, err = in.WithIntrinsics(s.Dir); err != nil { // opt needs the hints declared
+		return err
+	}
 	triple := cmp.Or(c.String("mtriple"), given.Triple)
 	args := slices.Concat([]string{"-S", "-mtriple=" + stockTriple(triple)}, foreign)
 	if cpu := cmp.Or(c.String("mcpu"), isa.CPUOfTriple(triple)); cpu != "" {
