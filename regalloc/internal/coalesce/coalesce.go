@@ -93,6 +93,7 @@ func (m *Merger) Copies(mode Mode) {
 		}
 		if m.canMerge(try.inner, try.at) {
 			m.merge(try.inner, try.at)
+			failed = attempt{} // a merge can show that two values are equal
 		} else {
 			failed = try
 		}

@@ -33,6 +33,15 @@ func TestCopies(t *testing.T) {
 			S_NOP 0, implicit-def %0:vreg_128_align2
 			%1:vreg_64_align2 = COPY %0.sub1_sub2
 			S_ENDPGM 0, implicit %1`, 2},
+		"equal only through copies that come later": {`
+			S_NOP 0, implicit-def %0:vreg_128_align2
+			%1:vreg_64_align2 = COPY %0.sub0_sub1
+			S_NOP 0, implicit-def %1.sub0, implicit %1
+			%2:vgpr_32 = COPY %1.sub0
+			%3:vgpr_32 = COPY %1.sub1
+			%0.sub0:vreg_128_align2 = COPY %2
+			%0.sub1:vreg_128_align2 = COPY %3
+			S_ENDPGM 0, implicit %0, implicit %1`, 0},
 		"a register that the input names": {`
 			%0:vgpr_32 = COPY $vgpr3
 			S_ENDPGM 0, implicit %0`, 1},
