@@ -21,6 +21,7 @@ var ideas = []func(*search){
 	spendNothing,
 	giveUpAWave,
 	gatherInVGPRs,
+	useIdleAGPRs,
 	changeSlack,
 	chooseOtherAGPRs,
 	reloadAtOtherTimes,
@@ -147,6 +148,16 @@ func chooseOtherAGPRs(s *search) {
 	if b.used[isa.AGPR] > 0 && b.share(b.moves.Crossed+b.moves.Spilled) > worthTrying {
 		s.vary(func(p *plan) { p.reach = banks.Free })
 	}
+}
+
+// useIdleAGPRs helps where tuples need moves to fit in full VGPRs, while AGPRs stand empty.
+func useIdleAGPRs(s *search) {
+	b := s.best
+	if b.used[isa.AGPR] == 0 || b.share(b.moves.Split+b.moves.Crossed+b.moves.Spilled) <= worthTrying {
+		return
+	}
+	idle := max(b.vector.limit[isa.AGPR]-b.used[isa.AGPR], 0)
+	s.vary(func(p *plan) { p.vacant = idle / 2 }) // so that both banks have room
 }
 
 // scanInAnotherOrder helps where values had to be split. No one order suits every function.

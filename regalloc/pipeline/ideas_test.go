@@ -21,6 +21,7 @@ var witnesses = map[string]string{
 	"spendNothing":       "tuples-tight",
 	"giveUpAWave":        "stencil-wave",
 	"gatherInVGPRs":      "attention-agpr-form",
+	"useIdleAGPRs":       "callee-in-agprs",
 	"changeSlack":        "call-tight",
 	"chooseOtherAGPRs":   "tuples-full-banks",
 	"reloadAtOtherTimes": "tuples-reloads",

@@ -107,7 +107,7 @@ func (h *half) chooseBanks() error {
 	}
 	const forCopies = 4 // the copies that it adds need VGPRs too
 	room := h.limit
-	room[isa.VGPR] -= h.plan.slack + forCopies
+	room[isa.VGPR] -= h.plan.slack + forCopies + h.plan.vacant
 	return banks.Spread(h.c, room, h.plan.reach)
 }
 

@@ -16,6 +16,7 @@ type plan struct {
 	waves   int         // the most to aim for
 	gather  bool        // put MFMAs that came in their AGPR form back in VGPRs first
 	reach   banks.Reach // which values may move to AGPRs
+	vacant  int         // VGPRs that are emptied into AGPRs, beyond those that must be
 	slack   int         // registers that spilling leaves free
 	lead    float32     // the share of a reload's latency by which it comes early
 	spends  bool        // idle registers are used to avoid stalls and copies
