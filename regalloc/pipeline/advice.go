@@ -18,7 +18,6 @@ func (s *search) weighAdvice() {
 		return
 	}
 	unadvised := s.first
-	unadvised.rescheduled = all.plan.rescheduled // hints are withheld by their place in the order
 	unadvised.withheld = all.withholding(nil)
 	s.startFrom(unadvised)
 	if s.best.err != nil {

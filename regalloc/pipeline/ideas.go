@@ -64,8 +64,7 @@ func askForLess(s *search) {
 func reschedule(s *search) {
 	b := s.best
 	isRefused := b.err != nil || b.score(s.allowed).Broken > 0
-	isOrderFree := s.opt.Reschedule && b.plan.withheld == ""
-	if isOrderFree && (isRefused || b.moves.Spilled+b.moves.Crossed > 0) {
+	if s.opt.Reschedule && (isRefused || b.moves.Spilled+b.moves.Crossed > 0) {
 		pl := b.plan
 		pl.rescheduled = true
 		s.try(pl)
@@ -203,7 +202,7 @@ func reachForAWave(s *search) {
 	lower := b.plan
 	lower.ceiling, lower.waves = fewer[isa.VGPR], firstPlan.waves
 	s.vary(func(p *plan) { *p = lower })
-	lower.rescheduled = s.opt.Reschedule && lower.withheld == ""
+	lower.rescheduled = s.opt.Reschedule
 	s.vary(func(p *plan) { *p = lower })
 }
 

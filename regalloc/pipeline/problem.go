@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sort"
@@ -29,7 +30,7 @@ type form struct {
 	copiesCalls bool   // each call gets a copy of its address
 	hasFrame    bool   // its header names the registers of a stack frame
 	ceiling     int    // on VGPRs, if it is lower than the function's own; otherwise 0
-	withheld    string // for each hint, in order, whether it is dropped; "" drops none
+	withheld    string // for each hint that is asked, whether it is dropped; "" drops none
 }
 
 // budget returns the user's options with the form's ceiling. That leaves no AGPRs, which
@@ -54,7 +55,7 @@ const (
 type problem struct {
 	code.Input
 	given       *mir.Func           // as the checker and the reports should see it
-	asked       []hints.Hint        // all of given's hints
+	asked       []hints.Hint        // all of given's hints, by line, so that every form numbers them alike
 	kept        []int               // the index in asked of each pin
 	pins        pin.Request         // the hints that are not withheld
 	attached    []attach.Attachment // by the patch's rules
@@ -88,6 +89,7 @@ func (j *job) newProblem(fm form) (*problem, error) {
 	if p.asked, err = hints.Find(p.given); err != nil {
 		return nil, err
 	}
+	slices.SortStableFunc(p.asked, func(a, b hints.Hint) int { return cmp.Compare(a.Instr.Line, b.Instr.Line) })
 	f, found := p.withhold(j, fm.withheld)
 	hasSSA := unssa.Needed(f)
 	if hasSSA {
