@@ -59,6 +59,7 @@ func (c *checker) checkClass(b, a *mir.Instr, i int) {
 	target, bank := c.after.Target, r.Base.Bank()
 	// A copy between vector tuples goes dword by dword, and needs no alignment.
 	needsAlignment := bank == isa.SGPR || class != nil || own != nil
+	_, isTied := tieOf(b, a, i)
 	switch {
 	case needsAlignment && !isAligned(target, r):
 		c.failOperand(b, a, i, "%s is misaligned: it must start at a multiple of %d",
@@ -67,7 +68,7 @@ func (c *checker) checkClass(b, a *mir.Instr, i int) {
 		c.failOperand(b, a, i, "there is no tuple %s", r)
 	case class != nil:
 		c.failOperand(b, a, i, "%s is not in %s, the class of this operand of %s", nameOf(r), class.Name, a.Op.Name)
-	case own == nil:
+	case own == nil, isTied: // a tied use is copied to its result, whose class decides
 	case a.IsInlineAsm() && !a.IsEmptyAsm() && isBeyondAsm(r):
 		c.failOperand(b, a, i, "inline assembly cannot name %s: it would encode v%d", r, r.Base.Index()%asmVGPRs)
 	case !holdsPart(own, r):

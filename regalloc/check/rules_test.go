@@ -44,6 +44,19 @@ func TestClassesAndAlignment(t *testing.T) {
 	asm.rejects(t, "inline assembly cannot name v300: it would encode v44", "$vgpr1\n", "$vgpr300\n")
 }
 
+// No tuple of four SGPRs reaches s104.
+func TestATiedUseNeedsOnlyTheClassOfItsResult(t *testing.T) {
+	a := allocation{cpu: "gfx1250", text: `
+	bb.0:
+	S_NOP 0, implicit-def %0:sgpr_128 | S_NOP 0, implicit-def $sgpr0_sgpr1_sgpr2_sgpr3
+	| $sgpr104 = COPY $sgpr1
+	INLINEASM &"; update", 1, 10, def %1:sgpr_32, 2147483657, %0.sub1(tied-def 3) | ` +
+		`INLINEASM &"; update", 1, 10, def $sgpr104, 2147483657, $sgpr104(tied-def 3)
+`}
+	a.accepts(t)
+	a.rejects(t, "s1 is tied to the result", "$sgpr104(tied", "$sgpr1(tied")
+}
+
 func TestTiesAndEarlyClobbers(t *testing.T) {
 	tied := allocation{text: `
 	bb.0:

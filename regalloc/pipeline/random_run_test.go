@@ -26,6 +26,7 @@ func TestRandomFunctionsRunAlike(t *testing.T) {
 const (
 	wrapsAround = 1222 // an access runs past the last address
 	callsAgain  = 7749 // a call preserves no pair of SGPRs, and its address is needed after it
+	tiedToPart  = 4502 // a tied use of part of a tuple gets a register that no such tuple has
 )
 
 func runAlike(t *testing.T, quick uint64, allocator regalloc.Allocator) {
@@ -37,7 +38,7 @@ func runAlike(t *testing.T, quick uint64, allocator regalloc.Allocator) {
 		launch := sim.Launch{Isolated: true, Seed: seed}
 		_, err := sim.Compare(t.Context(), parse(t, c.Text()), parse(t, allocated.output), launch)
 		require.NoError(t, err, "-cases FOLDER keeps the function as a file")
-	}, wrapsAround, callsAgain)
+	}, wrapsAround, callsAgain, tiedToPart)
 }
 
 // reckless makes any call of the API, with any register.
